@@ -1,0 +1,26 @@
+"""Distances on a spherical Earth."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+RADIUS_KM = 6371.0
+KM_PER_DEGREE = RADIUS_KM * np.pi / 180
+
+
+def cartesian_km(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+    """Return Earth-centred positions in km, shape (..., 3), for degrees that broadcast."""
+    lam, phi = np.radians(np.asarray(lon, float)), np.radians(np.asarray(lat, float))
+    axes = np.broadcast_arrays(np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi))
+    return RADIUS_KM * np.stack(axes, axis=-1)
+
+
+def along_track_km(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+    """Return the distance sailed from the first of n positions, in km, shape (n,)."""
+    position = cartesian_km(lon, lat)
+    return np.linalg.norm(np.diff(position, axis=0, prepend=position[:1]), axis=1).cumsum()
+
+
+def nearest_km(targets: np.ndarray, sources: np.ndarray, cap_km: float) -> np.ndarray:
+    """Return km from each of `targets` (..., 3) to the nearest of `sources` (n, 3), capped."""
+    return np.minimum(KDTree(sources).query(targets, distance_upper_bound=cap_km)[0], cap_km)
