@@ -1,0 +1,1 @@
+"""From raw ship readings to cleaned readings, labels and training patches."""
