@@ -1,0 +1,213 @@
+"""SSLMF on gravity: low fidelity is EGM2008, medium the satellite or SDRL field, high the ships."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gravity_sr.errors import GravityError
+from gravity_sr.geometry import along_track_km, cartesian_km
+from gravity_sr.geometry.sphere import RADIUS_KM
+from gravity_sr.sslmf.estimator import SSLMF
+from gravity_sr.sslmf.neighbourhood import FADE_KM, Bins, coordinates, fade
+from gravity_sr.sslmf.network import Architecture
+from gravity_sr.sslmf.training import Schedule
+
+ARCHITECTURE = Architecture(widths=(16, 16), linear_widths=(), activation="silu")
+SCHEDULE = Schedule(
+    steps=200,
+    rate=2e-2,
+    rounds=3,
+    round_steps=30,
+    round_rate=3e-3,
+    patience=1,
+    huber=1.5,
+    batch=512,
+)
+DECAY_BINS = 10.0
+"""The weight decay is this over the number of bins, so that a short cruise teaches little."""
+
+GAPS_PER_BIN, MOST_LABELS = 4, 8000
+WIDEST_DEGREES = 30
+MEDIUM_MGAL = 200
+
+
+@dataclass(frozen=True)
+class SslmfField:
+    """The SSLMF estimate round one cluster of ship readings.
+
+    Angles are degrees and fields mGal, all flat arrays; readings come in track order.
+
+    Attributes:
+        axes: Unit vectors east, north and up at the cluster's centre, shape (3, 3).
+        bins: The readings that the field follows.
+        scale: The typical size of ship minus medium, mGal.
+        level: The mean of the medium field at the ships, mGal.
+        model: Maps a place's neighbourhood, low and medium to (ship − medium) / `scale`.
+    """
+
+    axes: np.ndarray
+    bins: Bins
+    scale: float
+    level: float
+    model: SSLMF
+
+    @classmethod
+    def fit(
+        cls,
+        lon: ArrayLike,
+        lat: ArrayLike,
+        ship: ArrayLike,
+        medium: ArrayLike,
+        low: ArrayLike,
+        validation: ArrayLike,
+        *,
+        seed: int,
+    ) -> Self:
+        """Train on levelled readings. Those marked `validation` only stop the training."""
+        readings = checked(lon, lat, ship, medium, low)
+        withheld = np.asarray(validation, bool)
+        axes = local_axes(*readings[:2])
+        bins = binned(axes, readings, ~withheld)
+        scale = max(float(np.abs(bins.misfit).mean() * np.sqrt(np.pi / 2)), 0.1)
+        schedule = replace(SCHEDULE, weight_decay=DECAY_BINS / len(bins.misfit))
+        model = SSLMF(ARCHITECTURE, schedule, seed=seed, standardise=False)
+        field = cls(axes, bins, scale, float(bins.medium.mean()), model)
+        field._train(binned(axes, readings, withheld) if withheld.any() else None, resume=False)
+        return field
+
+    def refit(
+        self, lon: ArrayLike, lat: ArrayLike, ship: ArrayLike, medium: ArrayLike, low: ArrayLike
+    ) -> Self:
+        """Return a new field that follows all these readings, briefly trained further on them."""
+        readings = checked(lon, lat, ship, medium, low)
+        bins = binned(self.axes, readings, np.ones(readings.shape[1], bool))
+        model = SSLMF.from_arrays(self.model.to_arrays())
+        model.schedule = replace(
+            SCHEDULE,
+            steps=SCHEDULE.steps // 3,
+            rate=SCHEDULE.rate / 3,
+            rounds=1,
+            weight_decay=DECAY_BINS / len(bins.misfit),
+        )
+        field = replace(self, bins=bins, model=model)
+        field._train(None, resume=True)
+        return field
+
+    def predict(
+        self, lon: ArrayLike, lat: ArrayLike, medium: ArrayLike, low: ArrayLike
+    ) -> np.ndarray:
+        """Return the field in mGal. Far from ships, or where `low` is NaN, it is `medium`."""
+        medium, low = np.asarray(medium, float), np.asarray(low, float)
+        result = medium.copy()
+        for index, sums in self.bins.sums_near_ships(plane_km(self.axes, lon, lat)):
+            weight = fade(sums)
+            near = (weight > 0) & np.isfinite(medium[index] + low[index])
+            index = index[near]
+            if len(index):
+                inputs = self._inputs(sums[near], medium[index], low[index])
+                result[index] += weight[near] * self.scale * self.model.predict(*inputs)
+        return result
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return the field as plain arrays, fit for `numpy.savez` without pickle."""
+        return {
+            "axes": self.axes,
+            "scaling": np.array([self.scale, self.level]),
+            **{f"bins.{name}": value for name, value in vars(self.bins).items()},
+            **{f"model.{name}": value for name, value in self.model.to_arrays().items()},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """Rebuild a field from `to_arrays`."""
+        bins, model = (
+            {name.removeprefix(part): arrays[name] for name in arrays if name.startswith(part)}
+            for part in ("bins.", "model.")
+        )
+        scale, level = arrays["scaling"].tolist()
+        return cls(arrays["axes"], Bins(**bins), scale, level, SSLMF.from_arrays(model))
+
+    def _inputs(
+        self, sums: np.ndarray, medium: np.ndarray, low: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the estimator's x, low and medium. All are bounded, so nothing extrapolates."""
+        means, coverage = coordinates(sums)
+        return (
+            np.hstack([means / np.float32(self.scale), coverage]),
+            2 * np.tanh((low - medium) / (2 * self.scale), dtype=np.float32),
+            np.tanh((medium - self.level) / MEDIUM_MGAL, dtype=np.float32),
+        )
+
+    def _train(self, withheld: Bins | None, *, resume: bool) -> None:
+        bins, random = self.bins, np.random.default_rng(self.model.seed)
+        drawn = random.permutation(len(bins.misfit) * GAPS_PER_BIN)[:MOST_LABELS] // GAPS_PER_BIN
+        # An empty cell borrows low and medium from a bin beside it. Its label will be the
+        # model's own answer to those inputs, so they need only be plausible.
+        beside = drawn[: len(drawn) // 2]
+        cells = bins.position[beside] + random.uniform(-1, 1, (len(beside), 2)) * FADE_KM[0]
+        parts = [
+            self._examples(bins.sums_in_gaps(drawn, random), bins, drawn),
+            self._examples(bins.sums_at(cells), bins, beside),
+        ]
+        parts[1][-1][:] = np.nan
+        if withheld:
+            some = random.permutation(len(withheld.misfit))[: MOST_LABELS // 4]
+            parts.append(self._examples(bins.sums_at(withheld.position[some]), withheld, some))
+        x, low, medium, high = (np.concatenate(column) for column in zip(*parts, strict=True))
+        validation = np.arange(len(high)) >= 2 * (len(drawn) + len(beside))
+        self.model.fit(x, low, medium, high, validation, real_low=2 * len(drawn), resume=resume)
+
+    def _examples(self, sums: np.ndarray, bins: Bins, index: np.ndarray) -> list[np.ndarray]:
+        """Return x, low, medium and high, each followed by the same with the field's sign turned.
+
+        The turned copies keep a cruise's mean misfit from being spread far off its track.
+        """
+        x, *fields = self._inputs(sums, bins.medium[index], bins.low[index])
+        turned = self._inputs(sums * np.float32([[-1], [1]]), bins.medium[index], bins.low[index])[
+            0
+        ]
+        fields.append(bins.misfit[index] / self.scale)
+        return [np.vstack([x, turned]), *(np.r_[values, -values] for values in fields)]
+
+
+def checked(*columns: ArrayLike) -> np.ndarray:
+    """Return lon, lat, ship, medium and low as one array, shape (5, n)."""
+    readings = np.array(columns, float)
+    if not np.isfinite(readings).all():
+        raise GravityError("SSLMF: every reading needs a finite position, ship, medium and low")
+    if not readings.size:
+        raise GravityError("SSLMF: there is no ship reading to fit")
+    return readings
+
+
+def binned(axes: np.ndarray, readings: np.ndarray, rows: np.ndarray) -> Bins:
+    """Bin those rows of the readings (5, n) in the local plane."""
+    if not rows.any():
+        raise GravityError("SSLMF: every reading is marked as validation, so none can train")
+    lon, lat, ship, medium, low = readings[:, rows]
+    position = plane_km(axes, lon, lat)
+    if np.hypot(*position.T).max() > 2 * RADIUS_KM * np.tan(np.radians(WIDEST_DEGREES / 2)):
+        raise GravityError(f"SSLMF: readings must lie within {WIDEST_DEGREES}° of their centre")
+    along_km = along_track_km(*readings[:2])[rows]
+    return Bins.of(position, along_km, ship - medium, medium, low)
+
+
+def local_axes(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Return unit vectors east, north and up at the points' centre, shape (3, 3)."""
+    x, y, z = cartesian_km(lon, lat).mean(axis=0)
+    centre = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    ends = cartesian_km(centre[0] + np.array([90, 0, 0]), [0, centre[1] + 90, centre[1]])
+    return ends / RADIUS_KM
+
+
+def plane_km(axes: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+    """Return stereographic km east and north of the centre, shape (n, 2).
+
+    The far half of the globe, where no reading can be, is put at one distant point.
+    """
+    local = cartesian_km(lon, lat) @ axes.T
+    height = local[:, 2:] / RADIUS_KM
+    return np.where(height > 0, local[:, :2] * (2 / (1 + np.abs(height))), 2 * RADIUS_KM)

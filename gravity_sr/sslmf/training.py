@@ -1,0 +1,171 @@
+"""Training on labels, then on refreshed pseudo-labels (SSLMF, section 3.2.1)."""
+
+import logging
+from dataclasses import dataclass
+from math import cos, inf, isfinite, pi
+
+import torch
+from torch import Tensor
+from torch.nn.functional import huber_loss
+
+from gravity_sr.sslmf.network import Network
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how fast to train. Each rate falls to zero along a cosine.
+
+    Attributes:
+        steps: Adam steps on the labels alone.
+        rate: Their learning rate, the paper's α.
+        rounds: Most rounds of pseudo-labels; 0 trains on the labels alone.
+        round_steps: Adam steps in a round.
+        round_rate: Their learning rate, the paper's β.
+        patience: Rounds in a row that may fail to improve the validation error.
+        weight_decay: L2 penalty on the weights; biases and ρ are free.
+        huber: Scaled error beyond which the loss grows linearly; infinite is the paper's MSE.
+        batch: Points in a step, or cells in its square crop of a grid.
+    """
+
+    steps: int = 1000
+    rate: float = 3e-3
+    rounds: int = 5
+    round_steps: int = 100
+    round_rate: float = 1e-3
+    patience: int = 2
+    weight_decay: float = 1e-5
+    huber: float = inf
+    batch: int = 4096
+
+
+@dataclass(frozen=True)
+class Round:
+    """The record of one round; round 0 is the training on labels alone. Losses are scaled."""
+
+    pseudo_labels: int
+    training_loss: float
+    validation_loss: float | None
+    kept: bool
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Scaled `inputs` (..., channels) and `high` (...), with masks that do not overlap."""
+
+    inputs: Tensor
+    high: Tensor
+    labelled: Tensor
+    validation: Tensor
+    unlabelled: Tensor
+
+
+class Trainer:
+    """Trains a network in place, and leaves it with the best finite weights."""
+
+    def __init__(self, network: Network, samples: Samples, schedule: Schedule, seed: int) -> None:
+        self.network, self.samples, self.schedule = network, samples, schedule
+        self.device = samples.inputs.device
+        self.random = torch.Generator(self.device).manual_seed(seed)
+        parameters = dict(network.named_parameters())
+        decayed = {n for n, p in parameters.items() if n.endswith("weight") and p.ndim > 1}
+        groups = [
+            {"params": [p for n, p in parameters.items() if (n in decayed) == decay]}
+            | {"weight_decay": schedule.weight_decay * decay}
+            for decay in (True, False)
+        ]
+        self.optimiser = torch.optim.Adam(groups, fused=True)
+
+    def run(self, cap: int) -> list[Round]:
+        """Train with at most `cap` pseudo-labels a round; return one record a round."""
+        samples, schedule = self.samples, self.schedule
+        history: list[Round] = []
+        best, best_loss, failures = self._weights(), inf, 0
+        for index in range(schedule.rounds + 1):
+            if index == 0:
+                pseudo = torch.zeros_like(samples.labelled)
+                loss = self._descend(samples.high, samples.labelled, schedule.steps, schedule.rate)
+            else:
+                pseudo = self._choose_unlabelled(cap)
+                target = torch.where(pseudo, self.network.estimate(samples.inputs), samples.high)
+                used = samples.labelled | pseudo
+                loss = self._descend(target, used, schedule.round_steps, schedule.round_rate)
+            checked = self._validation_loss()
+            finite = isfinite(loss + (checked or 0)) and self._weights_are_finite()
+            kept = finite and (checked is None or checked < best_loss)
+            history.append(Round(int(pseudo.sum()), loss, checked, kept))
+            if kept:
+                best, best_loss = self._weights(), inf if checked is None else checked
+            failures = 0 if kept else failures + 1
+            if not finite:
+                logger.warning("SSLMF: the loss is not finite; keeping the last good weights")
+            if not finite or failures >= schedule.patience or not samples.unlabelled.any():
+                break
+        self.network.load_state_dict(best)
+        return history
+
+    def _descend(self, target: Tensor, used: Tensor, steps: int, rate: float) -> float:
+        """Minimise the three modules' error (equations 8 and 12); return the last H2H loss."""
+        table = torch.cat([self.samples.inputs, target[..., None], used[..., None]], dim=-1)
+        places = used.nonzero()
+        self.network.train()
+        losses = torch.zeros(3)
+        for step in range(steps):
+            for group in self.optimiser.param_groups:
+                group["lr"] = rate * (1 + cos(pi * step / steps)) / 2
+            batch = self._batch(table, places)
+            weight = batch[..., -1:].flatten(1, -2)
+            errors = self._errors(self.network(batch[..., :-2]), batch[..., -2:-1]).flatten(1, -2)
+            losses = (errors * weight).sum(dim=1) / weight.sum(dim=1)
+            self.optimiser.zero_grad()
+            losses.sum().backward()
+            self.optimiser.step()
+        return float(losses.detach()[..., -1].mean())
+
+    def _batch(self, table: Tensor, places: Tensor) -> Tensor:
+        """Draw each member's points, or a crop round one of them, without leaving the device."""
+        shape, size = self.network.shape, self.schedule.batch
+        if not shape.convolutional and len(places) <= size:
+            return table[places[:, 0]].expand(shape.members, -1, -1)
+        count = (shape.members, 1 if shape.convolutional else size)
+        drawn = places[torch.randint(len(places), count, generator=self.random, device=self.device)]
+        if not shape.convolutional:
+            return table[drawn[..., 0]]
+        spans = []
+        for axis in (0, 1):
+            side = min(round(size**0.5), table.shape[axis])
+            start = (drawn[..., axis] - side // 2).clamp(0, table.shape[axis] - side)
+            spans.append(start[..., None] + torch.arange(side, device=self.device))
+        return table[spans[0][..., :, None], spans[1][..., None, :]]
+
+    def _errors(self, estimate: Tensor, target: Tensor) -> Tensor:
+        if self.schedule.huber == inf:
+            return (estimate - target).square()
+        return 2 * huber_loss(
+            estimate, target.expand_as(estimate), reduction="none", delta=self.schedule.huber
+        )
+
+    def _choose_unlabelled(self, cap: int) -> Tensor:
+        """Return a fresh random mask of at most `cap` unlabelled samples."""
+        candidates = self.samples.unlabelled.flatten().nonzero()[:, 0]
+        order = torch.randperm(len(candidates), generator=self.random, device=self.device)
+        chosen = torch.zeros(self.samples.high.numel(), dtype=torch.bool, device=self.device)
+        chosen[candidates[order[:cap]]] = True
+        return chosen.view(self.samples.high.shape)
+
+    def _validation_loss(self) -> float | None:
+        inputs, mask = self.samples.inputs, self.samples.validation
+        if not mask.any():
+            return None
+        if self.network.shape.convolutional:
+            estimate = self.network.estimate(inputs)[mask]
+        else:
+            estimate = self.network.estimate(inputs[mask])
+        return float(self._errors(estimate, self.samples.high[mask]).mean())
+
+    def _weights(self) -> dict[str, Tensor]:
+        return {name: value.clone() for name, value in self.network.state_dict().items()}
+
+    def _weights_are_finite(self) -> bool:
+        return all(value.isfinite().all() for value in self.network.state_dict().values())
