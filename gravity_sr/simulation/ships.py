@@ -58,7 +58,7 @@ def transit(region: Region, seed: int = 0, legs: int = 3) -> np.ndarray:
 def sail(
     ocean: Ocean,
     route: np.ndarray,
-    errors: ShipErrors = ShipErrors(),  # noqa: B008 (it is frozen)
+    errors: ShipErrors = ShipErrors(),
     *,
     name: str = "SIM",
     seed: int = 0,
