@@ -1,0 +1,19 @@
+"""Least-squares collocation of ship minus prior, on a plane in km."""
+
+from gravity_sr.collocation.covariance import Covariance
+from gravity_sr.collocation.fitting import fit_covariance, rescale
+from gravity_sr.collocation.samples import Plane, Samples, average_readings
+from gravity_sr.collocation.solver import cross_validate, predict
+from gravity_sr.collocation.windows import REACH_KM
+
+__all__ = [
+    "REACH_KM",
+    "Covariance",
+    "Plane",
+    "Samples",
+    "average_readings",
+    "cross_validate",
+    "fit_covariance",
+    "predict",
+    "rescale",
+]

@@ -1,0 +1,99 @@
+"""Readings averaged over about 1.5 km and laid on a plane."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gravity_sr.geometry import cartesian_km
+from gravity_sr.geometry.sphere import RADIUS_KM
+from gravity_sr.preparation.crossovers import number_lines, on_tracks
+
+BIN_KM = 1.5
+SQUARE_KM = 30.0
+"""Side of the squares that stand for stretches where readings form no track."""
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A stereographic projection, true to 0.3% within 700 km of its centre."""
+
+    lon: float
+    lat: float
+
+    @classmethod
+    def around(cls, lon: ArrayLike, lat: ArrayLike) -> Self:
+        """Centre the plane on the points."""
+        x, y, z = cartesian_km(lon, lat).mean(axis=0)
+        return cls(
+            float(np.degrees(np.arctan2(y, x))), float(np.degrees(np.arctan2(z, np.hypot(x, y))))
+        )
+
+    def project(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """Return km east and north, shape (..., 2), for degrees that broadcast."""
+        x, east, z = np.moveaxis(cartesian_km(np.subtract(lon, self.lon), lat), -1, 0)
+        sin, cos = np.sin(np.radians(self.lat)), np.cos(np.radians(self.lat))
+        scale = 2 * RADIUS_KM / np.maximum(RADIUS_KM + x * cos + z * sin, 1.0)
+        return np.stack([east * scale, (z * cos - x * sin) * scale], axis=-1).round(6)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Where n averages lie and how they were measured. Arrays have length n."""
+
+    xy: np.ndarray
+    """km on the plane, shape (n, 2)."""
+    cruise: np.ndarray
+    along_km: np.ndarray
+    line: np.ndarray
+    """Numbers the straight runs of track."""
+    stretch: np.ndarray
+    """Numbers the pieces that validation leaves out together, across all cruises."""
+    scattered: np.ndarray
+    """True for ship grids and unordered points, whose errors correlate in space."""
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        """Return those rows."""
+        return Samples(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def average_readings(
+    readings: pd.DataFrame, cruise: np.ndarray, plane: Plane
+) -> tuple[Samples, np.ndarray]:
+    """Return the samples, and the sample that each reading falls in.
+
+    `cruise` numbers each reading's cruise. Tracks are averaged along the track, so that two passes
+    over a place keep their own errors. Anything else is averaged in squares.
+    """
+    xy = plane.project(readings.lon.to_numpy(), readings.lat.to_numpy())
+    scattered = ~on_tracks(readings)
+    along = readings.along_km.to_numpy(float)
+    square = np.floor(xy / BIN_KM + 0.5)
+    keys = pd.DataFrame(
+        {
+            "cruise": cruise,
+            "first": np.where(scattered, square[:, 0], np.floor(along / BIN_KM + 1e-6)),
+            "second": np.where(scattered, square[:, 1], 0),
+        }
+    )
+    member = keys.groupby(list(keys)).ngroup().to_numpy()
+    first = np.unique(member, return_index=True)[1]
+    xy = np.column_stack([mean_by(member, axis) for axis in xy.T]).round(6)
+    cruise, scattered = cruise[first], scattered[first]
+    square = np.floor(xy / SQUARE_KM)
+    stretch = np.where(scattered, square[:, 0], readings.stretch.to_numpy()[first])
+    pieces = np.column_stack([cruise, stretch, square[:, 1] * scattered])
+    stretch = np.unique(pieces, axis=0, return_inverse=True)[1]
+    line = np.full(len(xy), -1)
+    line[~scattered] = number_lines(xy[~scattered], cruise[~scattered])
+    return Samples(xy, cruise, mean_by(member, along), line, stretch, scattered), member
+
+
+def mean_by(member: np.ndarray, values: ArrayLike) -> np.ndarray:
+    """Average the readings' values within each sample."""
+    return np.bincount(member, np.asarray(values, float)) / np.bincount(member)

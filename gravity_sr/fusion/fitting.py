@@ -1,0 +1,214 @@
+"""Fit one district: covariance, crossovers, weights and calibration, then the final field."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gravity_sr.collocation import Covariance, Plane, cross_validate, fit_covariance, rescale
+from gravity_sr.collocation.kernels import ERRORS, WAVELENGTHS_KM
+from gravity_sr.errors import GravityError
+from gravity_sr.fusion.adjustment import adjust_lines, helps, rms
+from gravity_sr.fusion.model import Fusion
+from gravity_sr.fusion.survey import Survey
+from gravity_sr.fusion.weights import (
+    GAIN_SIGMA,
+    SHIP_MGAL,
+    SSLMF_SIGMA,
+    Weights,
+    calibrate,
+    share_of,
+)
+from gravity_sr.geometry import cartesian_km, nearest_km
+
+if TYPE_CHECKING:
+    from gravity_sr.sslmf.field import SslmfField
+
+DEFAULT_SIGMA_MGAL = 4.0
+"""The satellite's error where there is no model and too few ships to measure it."""
+LEAST_STRETCHES = 6
+LEAST_SAMPLES = 60
+DISTANCE_CAP_KM = 100.0
+COLUMNS = ["sslmf", "collocation", "gravity", "uncertainty", "ship_distance"]
+
+
+def fuse(
+    readings: pd.DataFrame,
+    prior_sigma: float | None,
+    *,
+    use_sslmf: bool = True,
+    crossovers: bool = True,
+    seed: int = 0,
+) -> tuple[Fusion, pd.DataFrame]:
+    """Fit the usable cleaned readings of one district, which also carry a `prior` column.
+
+    `prior_sigma` is the prior's error in mGal, or None to estimate it. Returns the fusion of all
+    readings but the holdout, and a table of COLUMNS for the reporting and holdout rows, predicted
+    by a fusion that saw neither. Its `sslmf` is NaN if SSLMF did not run.
+    """
+    used, scored = (
+        readings[readings.fold != "holdout"],
+        readings.fold.isin(["reporting", "holdout"]),
+    )
+    if used.empty:
+        raise GravityError("holdout: it covers every reading here, which leaves nothing to fuse")
+    plane, cruises = Plane.around(used.lon, used.lat), pd.Index(used.cruise.unique())
+    whole = Survey.of(used, cruises, plane)
+    stated = whole.stated_errors()
+    blind = not scored.all()
+    seen = Survey.of(readings[~scored], cruises, plane) if blind and scored.any() else whole
+    trial = _choose(seen, plane, stated, prior_sigma, crossovers)
+    if use_sslmf:
+        trial = _add_sslmf(trial, seen, seed)
+    if blind:
+        table = _predict_rows(trial, seen.readings, readings[scored])
+    else:
+        table = _unaided(readings, prior_sigma or DEFAULT_SIGMA_MGAL)
+    final = trial if seen is whole else _extend(trial, whole, stated)
+    findings = final.findings | _describe(final.covariance, cruises)
+    findings |= {"readings": len(used), "samples": len(whole.samples)}
+    adjustment = final.adjustment.reindex(readings.index, fill_value=0.0).rename("adjustment")
+    return replace(final, adjustment=adjustment, findings=findings), table
+
+
+def _choose(
+    survey: Survey, plane: Plane, stated: np.ndarray, prior_sigma: float | None, crossovers: bool
+) -> Fusion:
+    """Fit collocation, and settle its weights by leaving out each stretch in turn."""
+    readings, samples, notes = survey.readings, survey.samples, []
+    enough = len(np.unique(samples.stretch)) >= LEAST_STRETCHES and len(samples) >= LEAST_SAMPLES
+    covariance, rejected = fit_covariance(samples, survey.residual(), survey.guide(), stated)
+    residual = survey.residual(1 - rejected)
+    if prior_sigma is None:
+        prior_sigma = max(float(residual.std()), SHIP_MGAL) if enough else DEFAULT_SIGMA_MGAL
+        source = "the spread of ship minus satellite" if enough else "an assumed value"
+        notes.append(f"Without a model, the uncertainty far from ships is {source}.")
+    selection = (readings.fold == "selection").to_numpy()
+    correction, figures = adjust_lines(readings, samples.line[survey.member], selection)
+    candidates = np.column_stack([residual, residual + survey.mean(correction)])
+    signals, left = cross_validate(samples, candidates, covariance)
+    chosen = survey.mean(selection) > 0.5
+    errors = ((candidates[chosen, 1:] - signals[chosen]) ** 2).sum(axis=0)
+    applied = bool(crossovers and helps(figures) and errors[1] < errors[0])
+    if crossovers and not figures["selection_count"]:
+        notes.append("No crossover lies on the selection fold, so no adjustment could be tested.")
+    residual, signal = candidates[:, int(applied)], signals[:, int(applied)]
+    weights = Weights(prior_sigma, 1 - rejected, floor=min(prior_sigma / 2, 2.0))
+    if enough:
+        loss = share_of(-signal * left, residual - signal, samples.stretch, GAIN_SIGMA)
+        weights = replace(weights, gain=1 - loss)
+        variance = left * covariance.bands.sum() * covariance.roughness.at(samples.xy)
+        ship = survey.mean(readings.noise.fillna(SHIP_MGAL) ** 2)
+        misfit = residual - weights.shrink(signal, left)
+        scale, floor = calibrate(misfit - misfit.mean(), variance, ship, prior_sigma)
+        weights = replace(weights, variance_scale=scale, floor=floor)
+    else:
+        notes.append(
+            "There is too little track to validate on: the covariance rests largely on "
+            "assumed values, and the uncertainty is not calibrated."
+        )
+    validation = {
+        "prior": rms(residual),
+        "collocation": rms(residual - weights.shrink(signal, left)),
+    }
+    findings = {
+        "crossovers": figures | {"applied": applied},
+        "validation_rms": validation if enough else None,
+        "notes": notes,
+    }
+    adjustment = pd.Series(correction * applied, readings.index)
+    return Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
+
+
+def _labels(survey: Survey, adjustment: pd.Series) -> list[np.ndarray]:
+    """Return lon, lat, ship, medium and low for SSLMF."""
+    table = survey.readings
+    columns = table.lon, table.lat, table.levelled + adjustment, table.prior, table.reference
+    return [column.to_numpy(float) for column in columns]
+
+
+def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
+    """Train SSLMF without the selection fold, and weigh it against collocation on that fold."""
+    selection = (survey.readings.fold == "selection").to_numpy()
+    chosen = survey.mean(selection) > 0.5
+    if not chosen.any() or np.sum(~chosen) < LEAST_SAMPLES:
+        note = "SSLMF did not run: it needs about 100 km of track and a selection stretch."
+        notes = [*fusion.findings["notes"], note]
+        return replace(fusion, findings=fusion.findings | {"notes": notes})
+    from gravity_sr.sslmf.field import SslmfField
+
+    labels = _labels(survey, fusion.adjustment)
+    field: SslmfField = SslmfField.fit(*labels, selection, seed=seed)
+    covariance = fusion.covariance
+    rival = replace(
+        fusion,
+        samples=fusion.samples.take(~chosen),
+        residual=fusion.residual[~chosen],
+        covariance=replace(
+            covariance, bursts=covariance.bursts[~chosen], spikes=covariance.spikes[~chosen]
+        ),
+        sslmf=field,
+    )
+    rows = np.unique(survey.member, return_index=True)[1][chosen]
+    guess = rival.at(*_inputs(survey.readings.iloc[rows]))
+    change, misfit = guess["sslmf"] - guess["collocation"], labels[2][rows] - guess["collocation"]
+    share = share_of(change, misfit, fusion.samples.stretch[chosen], SSLMF_SIGMA)
+    selection_rms = {"collocation": rms(misfit), "sslmf": rms(misfit - change)}
+    return replace(
+        fusion,
+        sslmf=field,
+        weights=replace(fusion.weights, sslmf=share),
+        findings=fusion.findings | {"selection_rms": selection_rms},
+    )
+
+
+def _extend(trial: Fusion, whole: Survey, stated: np.ndarray) -> Fusion:
+    """Keep the trial's choices, and take in the reporting fold."""
+    readings, correction = whole.readings, np.zeros(len(whole.readings))
+    if trial.findings["crossovers"]["applied"]:
+        correction = adjust_lines(readings, whole.samples.line[whole.member], correction != 0)[0]
+    adjustment = pd.Series(correction, readings.index)
+    residual = whole.residual(trial.weights.prior_trust)
+    return replace(
+        trial,
+        samples=whole.samples,
+        residual=residual + whole.mean(correction),
+        covariance=rescale(trial.covariance, whole.samples, residual, stated),
+        sslmf=None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment)),
+        adjustment=adjustment,
+    )
+
+
+def _inputs(rows: pd.DataFrame) -> list[np.ndarray]:
+    return [
+        rows[name].to_numpy(float) for name in ("lon", "lat", "satellite", "prior", "reference")
+    ]
+
+
+def _predict_rows(fusion: Fusion, seen: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Predict readings that the fusion has not seen."""
+    table = pd.DataFrame(fusion.at(*_inputs(rows)), rows.index)
+    targets, sources = (cartesian_km(part.lon, part.lat) for part in (rows, seen))
+    table["ship_distance"] = nearest_km(targets, sources, DISTANCE_CAP_KM)
+    return table.reindex(columns=COLUMNS)
+
+
+def _unaided(rows: pd.DataFrame, sigma: float) -> pd.DataFrame:
+    """Predict readings when there is no other reading to predict them from."""
+    table = {"collocation": rows.prior, "gravity": rows.prior, "uncertainty": sigma}
+    return pd.DataFrame(table | {"ship_distance": DISTANCE_CAP_KM}).reindex(columns=COLUMNS)
+
+
+def _describe(covariance: Covariance, cruises: pd.Index) -> dict[str, Any]:
+    """Return the fitted standard deviations in mGal."""
+    return {
+        "spectrum": {
+            "wavelength_km": WAVELENGTHS_KM.tolist(),
+            "signal_mgal": np.sqrt(covariance.bands).round(3).tolist(),
+        },
+        "noise_mgal": {
+            str(name): dict(zip(ERRORS, sigmas.round(3).tolist(), strict=True))
+            for name, sigmas in zip(cruises, np.sqrt(covariance.errors), strict=True)
+        },
+    }

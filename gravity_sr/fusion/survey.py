@@ -1,0 +1,62 @@
+"""A table of readings together with the samples that it is averaged into."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gravity_sr.collocation import Plane, Samples, average_readings
+from gravity_sr.collocation.kernels import ERRORS, SLOW
+from gravity_sr.collocation.samples import mean_by
+
+NOISE_SHARES = {"white": 0.5, "filtered": 0.0, "4 km": 0.25, "25 km": 0.25}
+"""How a stated noise is divided among the short errors."""
+GRID_NOISE_MGAL = 1.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Readings, their samples, and the sample of each reading."""
+
+    readings: pd.DataFrame
+    samples: Samples
+    member: np.ndarray
+
+    @classmethod
+    def of(cls, readings: pd.DataFrame, cruises: pd.Index, plane: Plane) -> Self:
+        """Average the readings. Samples number their cruise by its place in `cruises`."""
+        cruise = cruises.get_indexer(readings.cruise)
+        return cls(readings, *average_readings(readings, cruise, plane))
+
+    def mean(self, values: ArrayLike) -> np.ndarray:
+        """Average one value a reading into one a sample."""
+        return mean_by(self.member, values)
+
+    def residual(self, trust: float = 1.0) -> np.ndarray:
+        """Return ship minus a prior that keeps that share of its change to the satellite."""
+        return self.mean(self.readings.levelled - self.readings.prior) + (1 - trust) * self.guide()
+
+    def guide(self) -> np.ndarray:
+        """Return prior minus satellite at the samples."""
+        return self.mean(self.readings.prior - self.readings.satellite)
+
+    def stated_errors(self) -> np.ndarray:
+        """Return the variances that are not fitted, shape (cruises, errors), NaN for the others.
+
+        A grid's smooth errors cannot be told from signal, so its noise is assumed unless stated.
+        A cruise that is exempt from levelling has no offset, drift or line errors.
+        """
+        first = np.unique(self.samples.cruise[self.member], return_index=True)[1]
+        cruises, scattered = self.readings.iloc[first], self.samples.scattered[self.member[first]]
+        noise, gridded = cruises.noise.to_numpy(float), cruises.gridded.to_numpy(bool)
+        assumed = np.isnan(noise) & scattered
+        stated = np.full((len(cruises), len(ERRORS)), np.nan)
+        for name, share in NOISE_SHARES.items():
+            stated[:, ERRORS.index(name)] = share * np.where(assumed, GRID_NOISE_MGAL, noise) ** 2
+        stated[assumed, ERRORS.index("white")] = np.nan
+        stated[assumed & ~gridded, ERRORS.index("4 km")] = np.nan
+        stated[scattered, ERRORS.index("line")] = 0
+        stated[cruises.exempt.to_numpy(bool), SLOW] = 0
+        return stated
