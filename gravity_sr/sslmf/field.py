@@ -17,11 +17,11 @@ from gravity_sr.sslmf.training import Schedule
 
 ARCHITECTURE = Architecture(widths=(16, 16), linear_widths=(), activation="silu")
 SCHEDULE = Schedule(
-    steps=200,
-    rate=2e-2,
+    steps=120,
+    rate=4e-2,
     rounds=3,
     round_steps=30,
-    round_rate=3e-3,
+    round_rate=5e-3,
     patience=1,
     huber=1.5,
     batch=512,

@@ -1,12 +1,14 @@
 """Training on labels, then on refreshed pseudo-labels (SSLMF, section 3.2.1)."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import cos, inf, isfinite, pi
 
 import torch
 from torch import Tensor
 from torch.nn.functional import huber_loss
+from torch.optim.adam import adam
 
 from gravity_sr.sslmf.network import Network
 
@@ -61,6 +63,33 @@ class Samples:
     unlabelled: Tensor
 
 
+class Adam:
+    """State for torch's Adam function. Its class imports the compiler, which outlasts a fit."""
+
+    def __init__(self, parameters: Sequence[Tensor], weight_decay: float) -> None:
+        self.parameters, self.weight_decay = list(parameters), weight_decay
+        self.means, self.squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
+        self.counts = [p.new_zeros(()) for p in parameters]
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Apply the gradients and clear them."""
+        gradients = [p.grad for p in self.parameters if p.grad is not None]
+        adam(
+            *(self.parameters, gradients, self.means, self.squares, [], self.counts),
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+            beta1=0.9,
+            beta2=0.999,
+            eps=1e-8,
+            lr=rate,
+            weight_decay=self.weight_decay,
+        )
+        for parameter in self.parameters:
+            parameter.grad = None
+
+
 class Trainer:
     """Trains a network in place, and leaves it with the best finite weights."""
 
@@ -70,12 +99,10 @@ class Trainer:
         self.random = torch.Generator(self.device).manual_seed(seed)
         parameters = dict(network.named_parameters())
         decayed = {n for n, p in parameters.items() if n.endswith("weight") and p.ndim > 1}
-        groups = [
-            {"params": [p for n, p in parameters.items() if (n in decayed) == decay]}
-            | {"weight_decay": schedule.weight_decay * decay}
-            for decay in (True, False)
+        self.optimisers = [
+            Adam([p for n, p in parameters.items() if n in decayed], schedule.weight_decay),
+            Adam([p for n, p in parameters.items() if n not in decayed], 0),
         ]
-        self.optimiser = torch.optim.Adam(groups, fused=True)
 
     def run(self, cap: int) -> list[Round]:
         """Train with at most `cap` pseudo-labels a round; return one record a round."""
@@ -112,15 +139,13 @@ class Trainer:
         self.network.train()
         losses = torch.zeros(3)
         for step in range(steps):
-            for group in self.optimiser.param_groups:
-                group["lr"] = rate * (1 + cos(pi * step / steps)) / 2
             batch = self._batch(table, places)
             weight = batch[..., -1:].flatten(1, -2)
             errors = self._errors(self.network(batch[..., :-2]), batch[..., -2:-1]).flatten(1, -2)
             losses = (errors * weight).sum(dim=1) / weight.sum(dim=1)
-            self.optimiser.zero_grad()
             losses.sum().backward()
-            self.optimiser.step()
+            for optimiser in self.optimisers:
+                optimiser.step(rate * (1 + cos(pi * step / steps)) / 2)
         return float(losses.detach()[..., -1].mean())
 
     def _batch(self, table: Tensor, places: Tensor) -> Tensor:
