@@ -1,0 +1,21 @@
+"""Readers for ship tracks and grids. Files are recognised by their content."""
+
+from gravity_sr.formats.base import NoGravityError
+from gravity_sr.formats.cruise import Cruise, find_duplicates, same_cruise
+from gravity_sr.formats.files import open_grid, read_ships
+from gravity_sr.formats.folders import find_ship_files, sidecars
+from gravity_sr.formats.grid import Grid
+from gravity_sr.formats.layout import TableLayout
+
+__all__ = [
+    "Cruise",
+    "Grid",
+    "NoGravityError",
+    "TableLayout",
+    "find_duplicates",
+    "find_ship_files",
+    "open_grid",
+    "read_ships",
+    "same_cruise",
+    "sidecars",
+]

@@ -1,0 +1,27 @@
+"""Errors and size limits that all readers share."""
+
+from gravity_sr.errors import GravityError
+
+MAX_TEXT_BYTES = 4_000_000_000
+"""A text file. Five million MGD77 records take 0.6 GB."""
+
+MAX_UNPACKED_BYTES = 20_000_000_000
+MAX_MEMBERS = 100_000
+
+MAX_GRID_CELLS = 10_000_000_000
+"""The globe has 0.2 billion cells at 1′ and 3.7 billion at 15″."""
+
+MAX_READINGS = 100_000_000
+"""Records or cells of a binary ship file, which is loaded whole."""
+
+
+class NoGravityError(GravityError):
+    """A sound file that holds no free-air anomaly."""
+
+
+def check_size(source: str, count: int, limit: int, what: str) -> None:
+    """Refuse a file that is past a limit."""
+    if count > limit:
+        raise GravityError(
+            f"{source}: {count:,} {what} is over the limit of {limit:,}; cut it into parts"
+        )

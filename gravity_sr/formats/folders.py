@@ -1,0 +1,57 @@
+"""Telling data from the headers, documents and pictures that come with it."""
+
+import os
+import re
+from pathlib import Path, PurePath
+
+_HEADERS = (".h77", ".h77t")
+_COMPRESSED = r"(\.gz|\.bz2|\.xz)?"
+_NOT_DATA = re.compile(
+    r"(?i)(.*\.(pdf|docx?|rtf|odt|md|rst|html?|xml|json|ya?ml|toml|png|jpe?g|gif|svg|e?ps|kml|kmz"
+    r"|cpt|prj|tfw|ovr|aux|e77|md5|sha\d*|py|sh|m|r|ipynb|bak|swp|tmp|part|lock|ini|db|h77t?)"
+    r"|(.*[-_ .])?read[-_ ]?me.*|(licen[cs]e|copying|citations?|terms|manifest|tagmanifest|bagit"
+    r"|bag-info|checksums?|md5sums?|sha\d*sums?|notes|changelog|r2r_grav_format)([-_.].*)?"
+    r"|gmt\.(history|conf)|~\$.*|.*~)" + _COMPRESSED
+)
+
+
+def is_header(path: PurePath) -> bool:
+    """Tell whether this is an MGD77 or MGD77T header file."""
+    return path.suffix.lower() in _HEADERS and not _is_hidden(path.name)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+
+
+def is_ship_file(relative: PurePath) -> bool:
+    """Tell by its name whether a file within a folder or an archive may hold readings."""
+    return not any(map(_is_hidden, relative.parts)) and not _NOT_DATA.fullmatch(relative.name)
+
+
+def find_ship_files(folder: Path | str) -> list[Path]:
+    """Return the files in and below the folder that may hold readings, sorted."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        found += [Path(parent, name) for name in names if is_ship_file(PurePath(name))]
+    return sorted(path for path in found if path.is_file())
+
+
+def sidecars(path: Path | str) -> list[Path]:
+    """Return the header files beside a data file that have its stem, in either letter case."""
+    path = Path(path)
+    stem = PurePath(re.sub(rf"(?i){_COMPRESSED}$", "", path.name)).stem
+    if is_header(path):
+        return []
+    found: list[Path] = []
+    for suffix in _HEADERS:
+        for name in (stem, stem.lower(), stem.upper()):
+            for header in (path.parent / (name + suffix), path.parent / (name + suffix.upper())):
+                if header.is_file() and not any(map(header.samefile, found)):
+                    found.append(header)
+    return found
