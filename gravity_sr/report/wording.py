@@ -1,0 +1,95 @@
+"""Put a run's figures into words, claiming no more than they show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isfinite
+
+FOLDS = {
+    "reporting": "stretches of about 30 km set aside before anything was fitted",
+    "holdout": "the cruises or boxes that the recipe holds out",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The report's opening: one sentence, then how it was measured."""
+
+    verdict: str
+    details: list[str]
+
+
+def answer(metrics: dict) -> Answer:
+    """Answer from the withheld readings, or else from the model's own validation."""
+    if metrics["evaluation"]["readings"]:
+        return _from_withheld(metrics["evaluation"])
+    validation = (metrics["model"] or {}).get("validation") or {}
+    if validation.get("satellite_rms") and validation.get("sdrl_rms") is not None:
+        return _from_validation(validation)
+    return Answer(
+        "How this grid compares with the satellite could not be measured.",
+        ["No ship readings were withheld in the region, and no model's validation is at hand."],
+    )
+
+
+def _from_withheld(evaluation: dict) -> Answer:
+    ratio, interval = (evaluation["headline"][key] for key in ("ratio", "interval"))
+    result, satellite = (evaluation["methods"][name]["rms"] for name in ("gravity", "satellite"))
+    verdict = f"The result's error is {_change(ratio)} the satellite's"
+    sizes = f"RMS error: {result:.2f} mGal, against the satellite's {satellite:.2f} mGal."
+    if interval is None:
+        verdict += ", on too few readings to rely on"
+    else:
+        sizes += (
+            f" Their ratio is {ratio:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})."
+        )
+        if interval[0] < 1 < interval[1] and round(ratio, 2) != 1:
+            verdict += ", which could be chance"
+    folds = ", and from ".join(FOLDS[row["fold"]] for row in evaluation["by_fold"])
+    cruises = len(evaluation["by_cruise"])
+    method = (
+        f"Measured on {evaluation['readings']:,} levelled readings of {cruises} "
+        f"cruise{'s' * (cruises != 1)}, from {folds}. They neither trained a method nor chose "
+        "between methods. Both errors include the ships' own noise. The gain depends on how near "
+        "other ships pass, so see the errors by distance before applying it to the whole map."
+    )
+    return Answer(f"{verdict}.", [sizes, method])
+
+
+def _from_validation(validation: dict) -> Answer:
+    result, satellite = validation["sdrl_rms"], validation["satellite_rms"]
+    return Answer(
+        f"Not measured in this region. In validation, the model's error was "
+        f"{_change(result / satellite)} the satellite's.",
+        [
+            f"RMS error of SDRL: {result:.2f} mGal, against the satellite's {satellite:.2f} mGal.",
+            f"No ship readings were withheld here. These figures are from the model's "
+            f"{validation['readings']:,} validation readings, wherever it was trained. Those "
+            "readings also chose its weights, so the gain is somewhat flattering, and it may "
+            "differ in this region.",
+        ],
+    )
+
+
+def _change(ratio: float | None) -> str:
+    if ratio is None:
+        return "no smaller than"
+    percent = round(100 * abs(ratio - 1))
+    return f"{percent}% {'below' if ratio < 1 else 'above'}" if percent else "about the same as"
+
+
+def shown(value: object, form: str = ".2f") -> str:
+    """Format a number, or give a dash where there is none."""
+    if value is None or (isinstance(value, float) and not isfinite(value)):
+        return "–"
+    return format(value, form)
+
+
+def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the names and texts of the leaves of nested JSON values."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from flattened(item, f"{name} {str(key).replace('_', ' ')}".strip())
+    elif isinstance(value, list | tuple):
+        yield name, ", ".join(text for item in value for _, text in flattened(item))
+    else:
+        yield name, shown(value, ".3g" if isinstance(value, float) else "")
