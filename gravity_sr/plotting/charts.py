@@ -15,7 +15,7 @@ from gravity_sr.plotting.style import COLOURS, INK
 from gravity_sr.text import printable
 
 PANEL_INCHES = np.array([5.35, 3.2])
-PROFILE_KM = (5.0, 300.0)
+PROFILE_KM = (5.0, 150.0)
 PROFILE_POINTS = 600
 
 
@@ -85,7 +85,7 @@ def coherence_curves(coherence: dict) -> Figure:
 
 
 def chosen_profiles(withheld: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Pick up to four pieces of track by a fixed rule, the worst among them, each cut to 300 km."""
+    """Pick up to four pieces of track by a fixed rule, the worst among them, each cut to 150 km."""
     runs = [
         run[run.along_km.to_numpy() <= run.along_km.iloc[0] + PROFILE_KM[1]]
         for run in unbroken_runs(withheld.dropna(subset=["satellite", "gravity"]), PROFILE_KM[0])

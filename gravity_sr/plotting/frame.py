@@ -83,10 +83,9 @@ class Frame:
         Cartopy's own gridliner takes longer than all the rest of a map.
         """
         lines = list(self._graticule(width_inches))
-        paths = [line for _, line in lines]
+        paths = [line for _, line, _ in lines]
         axes.add_collection(LineCollection(paths, colors=INK, linewidths=0.4, alpha=0.25))
-        for label, line in lines:
-            outward = line[0] - line[1]
+        for label, line, outward in lines:
             x, y = outward / max(np.hypot(*outward), 1e-9)
             axes.annotate(
                 label,
@@ -99,7 +98,8 @@ class Frame:
                 annotation_clip=False,
             )
 
-    def _graticule(self, width_inches: float) -> Iterator[tuple[str, np.ndarray]]:
+    def _graticule(self, width_inches: float) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+        """Yield each line's label, its points, and the direction in which the label stands off."""
         region = self.region
         lon, lat = _edges(region)
         if isinstance(self.projection, ccrs.SouthPolarStereo):
@@ -109,15 +109,16 @@ class Frame:
         def length(line: np.ndarray) -> float:
             return inches * np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
 
-        room = length(project(self.projection, lon, lat[0])) / 0.8
+        room = length(project(self.projection, lon, lat[0])) / 0.9
         for meridian in _round_values(region.west, region.east, room):
             if meridian < region.west + 360:
                 line = project(self.projection, np.clip(meridian, lon[0], lon[-1]), lat)
-                yield _label(float(wrap_longitude(meridian)), "WE"), line
-        room = length(project(self.projection, lon[len(lon) // 2], lat)) / 0.45
+                yield _label(float(wrap_longitude(meridian)), "WE"), line, line[0] - line[-1]
+        room = length(project(self.projection, lon[len(lon) // 2], lat)) / 0.25
         for parallel in _round_values(region.south, region.north, room):
             if abs(parallel) < 90:
-                yield _label(parallel, "SN"), project(self.projection, lon, parallel)
+                line = project(self.projection, lon, parallel)
+                yield _label(parallel, "SN"), line, line[0] - line[1]
 
 
 @lru_cache(maxsize=1)

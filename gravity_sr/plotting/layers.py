@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib import colormaps
-from matplotlib.colors import Normalize
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
 from scipy import ndimage
 
 from gravity_sr.geometry import FINE, Region
 from gravity_sr.plotting.frame import Frame, frame_for, project
 
-LAND_GREY, NO_DATA_GREY = 0.86, 0.97
+LAND_GREY, NO_DATA_GREY = 0.86, 0.62
 RELIEF = 0.3
 """The most that a slope lightens or darkens its colour."""
 
@@ -26,8 +27,7 @@ class Layer:
 
     title: str
     image: np.ndarray
-    colours: str
-    scale: Normalize
+    colours: ScalarMappable
     label: str
     extend: str
 
@@ -47,26 +47,23 @@ class Scene:
 
     def field(self, name: str, title: str) -> Layer:
         """Return gravity lit from the north-west. All fields take the result's scale and light."""
-        low, high = self._range(self._grid("gravity"))
-        steep = self._range(np.abs(_slope(self._grid("gravity"))), 3)[1]
+        scale, steep = self._field_scales
         light = RELIEF * np.tanh(np.nan_to_num(self._pixels(_slope(self._grid(name)))) / steep)
-        scale = Normalize(low, high)
-        image = self._paint(self._grid(name), "viridis", scale, light)
-        return Layer(title, image, "viridis", scale, "free-air anomaly, mGal", "both")
+        colours = ScalarMappable(scale, "viridis")
+        image = self._paint(self._grid(name), colours, light)
+        return Layer(title, image, colours, "free-air anomaly, mGal", "both")
 
     def difference(self, name: str, title: str) -> Layer:
         """Return an estimate less the satellite. All differences take the result's scale."""
-        limit = self._range(np.abs(self._grid("gravity") - self._grid("satellite")))[1]
-        scale = Normalize(-limit, limit)
-        image = self._paint(self._grid(name) - self._grid("satellite"), "RdBu_r", scale)
-        return Layer(title, image, "RdBu_r", scale, "difference, mGal", "both")
+        colours = ScalarMappable(self._difference_scale, "RdBu_r")
+        image = self._paint(self._grid(name) - self._grid("satellite"), colours)
+        return Layer(title, image, colours, "difference, mGal", "both")
 
-    def magnitude(self, name: str, title: str, colours: str, label: str, top: float = 1) -> Layer:
-        """Return a variable on a scale from zero, using the colour map's first `top` share."""
-        scale = Normalize(0, self._range(self._grid(name))[1] / top)
-        return Layer(
-            title, self._paint(self._grid(name), colours, scale), colours, scale, label, "max"
-        )
+    def magnitude(self, name: str, title: str, palette: str, label: str) -> Layer:
+        """Return a variable on a scale from zero, in colours light enough to draw on."""
+        light = ListedColormap(colormaps[palette](np.linspace(0.03, 0.62, 256)))
+        colours = ScalarMappable(Normalize(0, self._range(self._grid(name))[1]), light)
+        return Layer(title, self._paint(self._grid(name), colours), colours, label, "max")
 
     def dots(self, readings: pd.DataFrame, across: int) -> np.ndarray:
         """Return map positions (n, 2) for the readings, one for each occupied bin.
@@ -84,7 +81,18 @@ class Scene:
         return project(self.frame.projection, lon[first], lat[first])
 
     def _grid(self, name: str) -> np.ndarray:
-        return self.overview[name].transpose("lat", "lon").to_numpy().astype(np.float32)
+        return self.overview[name].transpose("lat", "lon").to_numpy().astype(np.float32, copy=False)
+
+    @cached_property
+    def _field_scales(self) -> tuple[Normalize, float]:
+        """The result's range in mGal, and the slope that counts as steep."""
+        gravity = self._grid("gravity")
+        return Normalize(*self._range(gravity)), self._range(np.abs(_slope(gravity)), 3)[1]
+
+    @cached_property
+    def _difference_scale(self) -> Normalize:
+        limit = self._range(np.abs(self._grid("gravity") - self._grid("satellite")))[1]
+        return Normalize(-limit, limit)
 
     @cached_property
     def _index(self) -> np.ndarray:
@@ -97,17 +105,17 @@ class Scene:
 
     def _range(self, grid: np.ndarray, percent: float = CLIPPED_PERCENT) -> tuple[float, float]:
         """Return limits that hold nearly all the values at sea, at least 0.1 apart."""
-        row, column = self._index[:, ::2, ::2].round().astype(int)
-        values = grid[row, column][~self.frame.land[::2, ::2]]
+        row, column = self._index[:, ::3, ::3].round().astype(int)
+        values = grid[row, column][~self.frame.land[::3, ::3]]
         values = values[np.isfinite(values)]
         low, high = np.percentile(values, [percent, 100 - percent]) if len(values) else (0, 0)
         return float(low), float(max(high, low + 0.1))
 
     def _paint(
-        self, grid: np.ndarray, colours: str, scale: Normalize, light: np.ndarray | None = None
+        self, grid: np.ndarray, colours: ScalarMappable, light: np.ndarray | None = None
     ) -> np.ndarray:
         values = self._pixels(grid)
-        rgb = colormaps[colours](scale(values), bytes=True)[..., :3].astype(np.float32)
+        rgb = colours.to_rgba(values, bytes=True)[..., :3].astype(np.float32)
         rgb[np.isnan(values)] = 255 * NO_DATA_GREY
         rgb[self.frame.land] = 255 * LAND_GREY
         if light is not None:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -20,7 +19,7 @@ from gravity_sr.text import printable
 
 DPI = 120
 
-LEFT, RIGHT, ABOVE, BELOW = 0.75, 0.4, 0.55, 1.0
+LEFT, RIGHT, ABOVE, BELOW = 0.8, 0.45, 0.7, 1.0
 """Inches around a map, for its labels, title and colour bar."""
 
 TRACK_BINS, STIPPLE_BINS, FLAG_BINS = 1200, 70, 250
@@ -48,8 +47,8 @@ def draw_map(overview: xr.Dataset, readings: pd.DataFrame, path: Path, title: st
     with house_style():
         figure, (satellite, _, difference) = _sheet(scene.frame, layers, title)
         ships = _ships(scene, readings)
-        for axes in (satellite, difference):
-            _draw_ships(axes, *ships)
+        _draw_ships(satellite, *ships, "white")
+        _draw_ships(difference, *ships, INK)
         figure.savefig(path, format="png", pil_kwargs={"compress_level": 3})
 
 
@@ -58,9 +57,9 @@ def report_maps(scene: Scene, readings: pd.DataFrame) -> Iterator[tuple[str, Fig
     layers = {
         "gravity": scene.field("gravity", "Result"),
         "difference": scene.difference("gravity", "Result − satellite"),
-        "uncertainty": scene.magnitude("uncertainty", "Uncertainty", "magma_r", "mGal, 1σ"),
+        "uncertainty": scene.magnitude("uncertainty", "Uncertainty", "YlOrBr", "mGal, 1σ"),
         "ship_distance": scene.magnitude(
-            "ship_distance", "Ships and flagged readings", "Blues", "to the nearest ship, km", 0.6
+            "ship_distance", "Ships and flagged readings", "Blues", "to the nearest ship, km"
         ),
     }
     for name in ("sdrl", "sslmf"):
@@ -69,7 +68,7 @@ def report_maps(scene: Scene, readings: pd.DataFrame) -> Iterator[tuple[str, Fig
     for name, layer in layers.items():
         figure, (axes,) = _sheet(scene.frame, [layer])
         if name == "ship_distance" and len(readings):
-            _draw_ships(axes, *_ships(scene, readings))
+            _draw_ships(axes, *_ships(scene, readings), INK)
             _draw_flags(axes, scene, readings)
         yield name, figure
 
@@ -93,7 +92,7 @@ def _sheet(frame: Frame, layers: list[Layer], title: str = "") -> tuple[Figure, 
         x += LEFT + max(width, bar) / 2
         box = np.array([[x - width / 2, y + BELOW], [width, height]]) / size
         panels.append(frame.add_axes(figure, tuple(box.flat), layer.image))
-        figure.text(*((x, y + cell[1] - 0.3) / size), layer.title, ha="center", fontsize=12)
+        figure.text(*((x, y + cell[1] - 0.27) / size), layer.title, ha="center", fontsize=12)
         box = np.array([[x - bar / 2, y + 0.52], [bar, 0.11]]) / size
         _colour_bar(figure, figure.add_axes(tuple(box.flat)), layer)
     return figure, panels
@@ -101,7 +100,7 @@ def _sheet(frame: Frame, layers: list[Layer], title: str = "") -> tuple[Figure, 
 
 def _colour_bar(figure: Figure, axes: Axes, layer: Layer) -> None:
     figure.colorbar(
-        ScalarMappable(layer.scale, layer.colours),
+        layer.colours,
         cax=axes,
         orientation="horizontal",
         label=layer.label,
@@ -120,17 +119,22 @@ def _ships(scene: Scene, readings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray
     return scene.dots(tracks, TRACK_BINS), scene.dots(grids, STIPPLE_BINS)
 
 
-def _draw_ships(axes: Axes, tracks: np.ndarray, stipple: np.ndarray) -> None:
-    axes.plot(*tracks.T, "o", color=INK, markersize=0.7, markeredgewidth=0, alpha=0.8)
-    axes.plot(*stipple.T, "o", color=INK, markersize=1.2, markeredgewidth=0, alpha=0.8)
+def _draw_ships(axes: Axes, tracks: np.ndarray, stipple: np.ndarray, colour: str) -> None:
+    for dots, size in [(tracks, 0.8), (stipple, 1.3)]:
+        axes.plot(*dots.T, "o", color=colour, markersize=size, markeredgewidth=0, alpha=0.8)
 
 
 def _draw_flags(axes: Axes, scene: Scene, readings: pd.DataFrame) -> None:
     places = readings[["lon", "lat"]]
-    groups = [(readings.flag == flag, *mark) for flag, mark in FLAG_MARKS.items()]
-    for chosen, label, marker, colour in [*groups, (readings.readmitted, "readmitted", ".", "g")]:
+    groups = [
+        (readings.fold == "holdout", "held out", ".", "#9aa5b1"),
+        *((readings.flag == flag, *mark) for flag, mark in FLAG_MARKS.items()),
+        (readings.readmitted, "readmitted", ".", "#008837"),
+    ]
+    for chosen, label, marker, colour in groups:
         dots = scene.dots(places[chosen.to_numpy(bool)], FLAG_BINS)
         if len(dots):
             axes.plot(*dots.T, marker, color=colour, markersize=4.5, label=label)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower left", frameon=True, framealpha=0.85, handletextpad=0, borderpad=0.3)
+        spacing = {"handletextpad": 0, "columnspacing": 0.5, "labelspacing": 0.1, "borderpad": 0}
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, fontsize=8, **spacing)

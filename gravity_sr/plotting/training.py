@@ -37,7 +37,7 @@ def training_curves(history: list[dict], satellite_rms: float | None) -> Figure:
 
     for axes in (losses, validation):
         low, high = axes.get_ylim()
-        axes.set_ylim(low, high + 0.3 * (high - low))
+        axes.set_ylim(low - 0.08 * (high - low), high + 0.3 * (high - low))
         axes.ticklabel_format(useOffset=False)
         if axes.lines:
             axes.legend(loc="upper right", ncols=3, columnspacing=1)
@@ -73,5 +73,5 @@ def _curve(axes: Axes, log: pd.DataFrame, name: str, **look: Any) -> None:
 def _mark_phases(axes: Axes, log: pd.DataFrame) -> None:
     for phase, step in log.groupby("phase", sort=False).step.min().items():
         axes.axvline(step, color=INK, linewidth=0.5, alpha=0.4)
-        place = {"transform": axes.get_xaxis_transform(), "alpha": 0.7, "fontsize": 8}
-        axes.text(step, 0.02, f" {phase}", **place)
+        place = {"xycoords": ("data", "axes fraction"), "alpha": 0.7, "fontsize": 8}
+        axes.annotate(phase, (step, 0), (3, 3), textcoords="offset points", **place)

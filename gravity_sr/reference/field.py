@@ -38,7 +38,7 @@ class ReferenceField(Protocol):
 class HarmonicField:
     """A model synthesised to its full degree from its cached surface expansion.
 
-    A call costs about as much for one point as for a million, so ask for many at once.
+    Most of a call's cost does not depend on the number of points, so ask for many at once.
     """
 
     expansion_file: Path

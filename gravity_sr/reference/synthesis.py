@@ -10,13 +10,14 @@ whole ellipsoid, and that map expanded with geodetic latitude as the sphere's. A
 points then takes a single transform.
 """
 
-from math import ceil
+from math import ceil, floor
 
 import numpy as np
 from ducc0 import sht
 from numpy.typing import ArrayLike
-from scipy import fft
+from scipy import fft, ndimage
 
+from gravity_sr.geometry import Region
 from gravity_sr.reference.coefficients import Coefficients, triangle
 
 SEMI_MAJOR_M = 6378137.0
@@ -30,6 +31,7 @@ ALL_THREADS = 0
 """Leaves the count to ducc0, which honours OMP_NUM_THREADS."""
 
 POINTS_PER_TRANSFORM = 4_000_000
+NODES_PER_WAVE, SPLINE_MARGIN = 10, 20
 
 
 def surface_expansion(model: Coefficients) -> np.ndarray:
@@ -53,11 +55,38 @@ def synthesise(expansion: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> np.ndar
     known = np.flatnonzero(np.isfinite(lon) & np.isfinite(lat))
     for start in range(0, len(known), POINTS_PER_TRANSFORM):
         part = known[start : start + POINTS_PER_TRANSFORM]
-        angles = np.column_stack([np.clip(90 - lat.flat[part], 0, 180), lon.flat[part] % 360])
-        anomaly.flat[part] = sht.synthesis_general(
-            alm=expansion.reshape(1, -1), loc=np.radians(angles), epsilon=1e-7, **_layout(expansion)
-        )[0]
+        box = Region.around(lon.flat[part], lat.flat[part])
+        small = box.width < 60 and box.north - box.south < 8 and len(part) < 200_000
+        evaluate = _from_rings if small and max(-box.south, box.north) < 80 else _transform
+        anomaly.flat[part] = evaluate(expansion, box.unwrap(lon.flat[part]), lat.flat[part])
     return anomaly
+
+
+def _transform(expansion: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Evaluate points (n,) anywhere. It costs nearly as much for one as for a million."""
+    angles = np.radians(np.column_stack([np.clip(90 - lat, 0, 180), lon % 360]))
+    return sht.synthesis_general(
+        alm=expansion.reshape(1, -1), loc=angles, epsilon=1e-7, **_layout(expansion)
+    )[0]
+
+
+def _from_rings(expansion: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Evaluate points (n,) in a small box sooner: by a quintic spline through a dense grid."""
+    count = fft.next_fast_len(NODES_PER_WAVE * max(expansion.shape[1], 90), real=True)
+    index = np.array([90 - lat, lon]) * count / 360
+    rows, columns = (
+        np.arange(floor(axis.min()) - SPLINE_MARGIN, ceil(axis.max()) + SPLINE_MARGIN)
+        for axis in index
+    )
+    rings = fft.irfft(_rings(expansion, 2 * np.pi * rows / count), count, norm="forward")
+    grid = rings[:, columns % count]
+    return ndimage.map_coordinates(grid, index - [rows[:1], columns[:1]], order=5)
+
+
+def _rings(terms: np.ndarray, colatitude: np.ndarray) -> np.ndarray:
+    """Return the Fourier terms (rings, orders) of harmonics on parallels, given in radians."""
+    orders = np.arange(len(terms), dtype=np.uint64)
+    return sht.alm2leg(alm=terms.reshape(1, -1), theta=colatitude, mval=orders, **_layout(terms))[0]
 
 
 def _layout(terms: np.ndarray) -> dict:
@@ -102,12 +131,7 @@ def _fourier_rings(model: Coefficients, latitude: np.ndarray) -> np.ndarray:
     for node in nodes:
         others = nodes[nodes != node]
         lagrange = np.prod((depth[:, None] - others) / (node - others), axis=1)
-        on_sphere = sht.alm2leg(
-            alm=(terms * np.exp(node * np.arange(model.degree + 1))).reshape(1, -1),
-            theta=colatitude,
-            mval=np.arange(model.order + 1, dtype=np.uint64),
-            **_layout(terms),
-        )[0]
+        on_sphere = _rings(terms * np.exp(node * np.arange(model.degree + 1)), colatitude)
         on_sphere *= (lagrange * MGAL_PER_SI * model.gm / radius**2)[:, None]
         rings += on_sphere
     return rings

@@ -25,8 +25,8 @@ def write_report(
 ) -> None:
     """Write the page. Every number in its text comes from `metrics`, as in docs/report.md.
 
-    `overview` and `readings` are as for `draw_map`, with `uncertainty`, `ship_distance` and
-    `readmitted` too; `withheld` is the table that `summarise` was given. Tables may be empty.
+    `overview` and `readings` are as for `draw_map`, with uncertainty and ship_distance, and
+    fold and readmitted, too. `withheld` is what `summarise` was given. Tables may be empty.
     """
     scene = Scene(overview)
     with house_style():

@@ -139,3 +139,12 @@ def test_damaged_binary_is_refused_by_name(egm84):
     binary.unlink()
     with pytest.raises(GravityError, match=r"egm84\.egm\.cof: no such file"):
         open_reference(header)
+
+
+@pytest.mark.parametrize("name", ["egm84", "egm2008"])
+def test_a_value_does_not_depend_on_the_points_asked_with_it(name):
+    field = open_reference(MODELS / f"{name}.egm")
+    corners = np.array([(-157, 18), (85, 26), (179, -20), (-1, 50), (10, 76.9)])
+    lon, lat = (corners + np.random.default_rng(0).uniform(0, 3, (2000, 5, 2))).T
+    by_box = [field.sample(*box) for box in zip(lon, lat, strict=True)]
+    np.testing.assert_allclose(by_box, field.sample(lon, lat), atol=2e-4, rtol=0)

@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from gravity_sr.formats import open_grid, read_ships
 from gravity_sr.geometry import Region
 from gravity_sr.land import is_land
+from gravity_sr.reference import open_reference
 from gravity_sr.simulation import (
     ShipErrors,
     sail,
@@ -143,3 +145,24 @@ def test_gmt_reads_the_demo_files_as_meant(demo):
         error = faa - truth.interp(lon=xr.DataArray(lon), lat=xr.DataArray(lat)).values
     assert np.median(np.abs(np.diff(error))) < 2
     assert abs(np.median(error)) < 25
+
+
+def test_every_demo_file_reads_back_as_the_truth_plus_ship_errors(demo):
+    truth = open_grid(demo.truth)
+    paths = [path for path in demo.ships.iterdir() if path.suffix != ".h77t"]
+    assert len(paths) == 5
+    for path in paths:
+        (cruise,) = read_ships(path)
+        table = cruise.readings
+        error = table.faa - truth.sample(table.lon, table.lat)
+        assert (cruise.name, cruise.gridded) == (path.stem, path.suffix == ".nc")
+        assert 0.3 < (error - error.median()).abs().median() < 4
+        assert table.time.notna().all() == (path.suffix not in (".nc", ".xyz"))
+        assert (table.correction == 0).all()
+
+
+def test_the_demo_reference_opens_as_a_grid(demo):
+    with xr.open_dataarray(demo.reference) as grid:
+        cell = grid[40, 70].load()
+    value = open_reference(demo.reference).sample([float(cell.lon)], [float(cell.lat)])
+    assert value == pytest.approx([float(cell)], abs=1e-3)
