@@ -25,6 +25,8 @@ class SSLMF:
         schedule: How to train them.
         seed: Fixes the starting weights and every draw.
         standardise: Scale each input and the labels to zero mean and unit variance.
+        coordinate_spread: The standardised coordinates' standard deviation. Under 1, the result
+            leans on the fidelities and varies slowly with position, as very few labels need.
         device: A torch device; by default CUDA where there is one.
     """
 
@@ -35,10 +37,11 @@ class SSLMF:
         *,
         seed: int = 0,
         standardise: bool = True,
+        coordinate_spread: float = 0.25,
         device: str | None = None,
     ) -> None:
         self.architecture, self.schedule = architecture or Architecture(), schedule or Schedule()
-        self.seed, self.standardise = seed, standardise
+        self.seed, self.standardise, self.coordinate_spread = seed, standardise, coordinate_spread
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.history: list[Round] = []
         self._network: Network | None = None
@@ -108,7 +111,8 @@ class SSLMF:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return the trained estimator as plain arrays, fit for `numpy.savez` without pickle."""
-        settings = [asdict(self.architecture), asdict(self.schedule), self.seed, self.standardise]
+        options = {k: vars(self)[k] for k in ("seed", "standardise", "coordinate_spread")}
+        settings = [asdict(self.architecture), asdict(self.schedule), options]
         weights = self.network.state_dict()
         return {
             "settings": np.frombuffer(json.dumps(settings, default=int).encode(), np.uint8),
@@ -120,11 +124,11 @@ class SSLMF:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], device: str | None = None) -> Self:
         """Rebuild an estimator from `to_arrays`."""
-        layout, schedule, seed, standardise = json.loads(arrays["settings"].tobytes())
+        layout, schedule, options = json.loads(arrays["settings"].tobytes())
         shape = Architecture(**{k: tuple(v) if "widths" in k else v for k, v in layout.items()})
-        model = cls(shape, Schedule(**schedule), seed=seed, standardise=standardise, device=device)
+        model = cls(shape, Schedule(**schedule), **options, device=device)
         model._centre, model._scale = arrays["centre"], arrays["scale"]
-        network = Network(shape, len(model._centre) - 3, seed)
+        network = Network(shape, len(model._centre) - 3, model.seed)
         network.load_state_dict(
             {name: torch.tensor(arrays[f"network.{name}"]) for name in network.state_dict()}
         )
@@ -139,6 +143,9 @@ class SSLMF:
             self._centre = np.append(columns.mean(axis=0), labels.mean())
             spread = np.append(columns.std(axis=0), labels.std())
             self._scale = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1)
+            self._scale[:-3] /= self.coordinate_spread
+            if self.architecture.residual:
+                self._centre[-3:], self._scale[-3:] = self._centre[-2], self._scale[-2]
         self._network = Network(self.architecture, columns.shape[1] - 2, self.seed).to(self.device)
 
     def _stack(self, x: ArrayLike, low: ArrayLike, medium: ArrayLike) -> np.ndarray:

@@ -66,9 +66,12 @@ class SslmfField:
         *,
         seed: int,
     ) -> Self:
-        """Train on levelled readings. Those marked `validation` only stop the training."""
+        """Train on levelled readings. Those marked `validation` only stop the training.
+
+        If every reading is so marked, they all train.
+        """
         readings = checked(lon, lat, ship, medium, low)
-        withheld = np.asarray(validation, bool)
+        withheld = np.asarray(validation, bool) & ~np.all(validation)
         axes = local_axes(*readings[:2])
         bins = binned(axes, readings, ~withheld)
         scale = max(float(np.abs(bins.misfit).mean() * np.sqrt(np.pi / 2)), 0.1)
@@ -185,8 +188,6 @@ def checked(*columns: ArrayLike) -> np.ndarray:
 
 def binned(axes: np.ndarray, readings: np.ndarray, rows: np.ndarray) -> Bins:
     """Bin those rows of the readings (5, n) in the local plane."""
-    if not rows.any():
-        raise GravityError("SSLMF: every reading is marked as validation, so none can train")
     lon, lat, ship, medium, low = readings[:, rows]
     position = plane_km(axes, lon, lat)
     if np.hypot(*position.T).max() > 2 * RADIUS_KM * np.tan(np.radians(WIDEST_DEGREES / 2)):

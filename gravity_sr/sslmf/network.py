@@ -19,6 +19,7 @@ class Architecture:
         linear_widths: Hidden layers of the linear network.
         activation: Of the nonlinear network.
         convolutional: Use 3 × 3 convolutions on a grid in place of fully connected layers.
+        residual: Have each module correct its input, for fidelities that are alike.
         members: Networks with different starting weights, whose predictions are averaged.
     """
 
@@ -26,12 +27,13 @@ class Architecture:
     linear_widths: tuple[int, ...] = (10, 10)
     activation: Literal["relu", "silu", "tanh"] = "relu"
     convolutional: bool = False
+    residual: bool = False
     members: int = 1
 
     @classmethod
     def for_grids(cls, widths: tuple[int, ...] = (64, 128, 256, 128, 64)) -> Self:
         """Return the five-layer convolutional form (SSLMF, section 4.1)."""
-        return cls(widths, convolutional=True)
+        return cls(widths, convolutional=True, residual=True)
 
 
 class Dense(nn.Module):
@@ -124,7 +126,12 @@ class Network(nn.Module):
         x, low, medium = inputs[..., :-2], inputs[..., -2:-1], inputs[..., -1:]
         with torch.autocast("cuda", torch.bfloat16, enabled=inputs.is_cuda):
             from_low, from_medium = self.l2h(x, low), self.m2h(x, medium)
-            return torch.cat([from_low, from_medium, self.h2h(x, from_low, from_medium)], dim=-1)
+            if self.shape.residual:
+                from_low, from_medium = from_low + low, from_medium + medium
+            fused = self.h2h(x, from_low, from_medium)
+        if self.shape.residual:
+            fused = fused + (from_low + from_medium) / 2
+        return torch.cat([from_low, from_medium, fused], dim=-1)
 
     @torch.no_grad()
     def estimate(self, inputs: Tensor) -> Tensor:

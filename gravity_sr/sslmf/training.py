@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import cos, inf, isfinite, pi
+from math import cos, inf, pi, prod
 
 import torch
 from torch import Tensor
@@ -14,13 +14,16 @@ from gravity_sr.sslmf.network import Network
 
 logger = logging.getLogger(__name__)
 
+CHECK_STEPS = 50
+"""Steps between the checks for a non-finite loss, the only times that the host waits."""
+
 
 @dataclass(frozen=True)
 class Schedule:
     """How long and how fast to train. Each rate falls to zero along a cosine.
 
     Attributes:
-        steps: Adam steps on the labels alone.
+        steps: Adam steps on the labels alone; 0 takes a resumed fit straight to the rounds.
         rate: Their learning rate, the paper's α.
         rounds: Most rounds of pseudo-labels; 0 trains on the labels alone.
         round_steps: Adam steps in a round.
@@ -28,7 +31,8 @@ class Schedule:
         patience: Rounds in a row that may fail to improve the validation error.
         weight_decay: L2 penalty on the weights; biases and ρ are free.
         huber: Scaled error beyond which the loss grows linearly; infinite is the paper's MSE.
-        batch: Points in a step, or cells in its square crop of a grid.
+        batch: Points in a step, or cells of a grid.
+        crop: Side of the squares in which a grid's cells are drawn.
     """
 
     steps: int = 1000
@@ -40,16 +44,17 @@ class Schedule:
     weight_decay: float = 1e-5
     huber: float = inf
     batch: int = 4096
+    crop: int = 32
 
 
 @dataclass(frozen=True)
 class Round:
-    """The record of one round; round 0 is the training on labels alone. Losses are scaled."""
+    """The record of one round; round 0 is the training on labels alone. The loss is scaled."""
 
     pseudo_labels: int
-    training_loss: float
     validation_loss: float | None
     kept: bool
+    diverged: bool
 
 
 @dataclass(frozen=True)
@@ -112,54 +117,63 @@ class Trainer:
         for index in range(schedule.rounds + 1):
             if index == 0:
                 pseudo = torch.zeros_like(samples.labelled)
-                loss = self._descend(samples.high, samples.labelled, schedule.steps, schedule.rate)
+                sound = self._descend(samples.high, samples.labelled, schedule.steps, schedule.rate)
             else:
                 pseudo = self._choose_unlabelled(cap)
                 target = torch.where(pseudo, self.network.estimate(samples.inputs), samples.high)
                 used = samples.labelled | pseudo
-                loss = self._descend(target, used, schedule.round_steps, schedule.round_rate)
+                sound = self._descend(target, used, schedule.round_steps, schedule.round_rate)
             checked = self._validation_loss()
-            finite = isfinite(loss + (checked or 0)) and self._weights_are_finite()
-            kept = finite and (checked is None or checked < best_loss)
-            history.append(Round(int(pseudo.sum()), loss, checked, kept))
+            kept = index == 0 or (sound and (checked is None or checked < best_loss))
+            history.append(Round(int(pseudo.sum()), checked, kept, diverged=not sound))
             if kept:
                 best, best_loss = self._weights(), inf if checked is None else checked
             failures = 0 if kept else failures + 1
-            if not finite:
+            if not sound:
                 logger.warning("SSLMF: the loss is not finite; keeping the last good weights")
-            if not finite or failures >= schedule.patience or not samples.unlabelled.any():
+            if not sound or failures >= schedule.patience or not samples.unlabelled.any():
                 break
         self.network.load_state_dict(best)
         return history
 
-    def _descend(self, target: Tensor, used: Tensor, steps: int, rate: float) -> float:
-        """Minimise the three modules' error (equations 8 and 12); return the last H2H loss."""
+    def _descend(self, target: Tensor, used: Tensor, steps: int, rate: float) -> bool:
+        """Minimise the three modules' error (equations 8 and 12).
+
+        If the loss stops being finite, go back to the last weights that gave a finite one and
+        return False.
+        """
         table = torch.cat([self.samples.inputs, target[..., None], used[..., None]], dim=-1)
         places = used.nonzero()
         self.network.train()
-        losses = torch.zeros(3)
+        good = self._weights()
         for step in range(steps):
             batch = self._batch(table, places)
             weight = batch[..., -1:].flatten(1, -2)
             errors = self._errors(self.network(batch[..., :-2]), batch[..., -2:-1]).flatten(1, -2)
-            losses = (errors * weight).sum(dim=1) / weight.sum(dim=1)
-            losses.sum().backward()
+            loss = ((errors * weight).sum(dim=1) / weight.sum(dim=1)).sum()
+            if step % CHECK_STEPS == 0 or step == steps - 1:
+                state = [loss.detach(), *self.network.state_dict().values()]
+                if not torch.stack([value.isfinite().all() for value in state]).all():
+                    self.network.load_state_dict(good)
+                    return False
+                good = self._weights()
+            loss.backward()
             for optimiser in self.optimisers:
                 optimiser.step(rate * (1 + cos(pi * step / steps)) / 2)
-        return float(losses.detach()[..., -1].mean())
+        return True
 
     def _batch(self, table: Tensor, places: Tensor) -> Tensor:
-        """Draw each member's points, or a crop round one of them, without leaving the device."""
+        """Draw each member's points, or crops round some of them, without leaving the device."""
         shape, size = self.network.shape, self.schedule.batch
         if not shape.convolutional and len(places) <= size:
             return table[places[:, 0]].expand(shape.members, -1, -1)
-        count = (shape.members, 1 if shape.convolutional else size)
+        sides = [min(self.schedule.crop, length) for length in table.shape[:-1]]
+        count = (shape.members, max(size // prod(sides), 1) if shape.convolutional else size)
         drawn = places[torch.randint(len(places), count, generator=self.random, device=self.device)]
         if not shape.convolutional:
             return table[drawn[..., 0]]
         spans = []
-        for axis in (0, 1):
-            side = min(round(size**0.5), table.shape[axis])
+        for axis, side in enumerate(sides):
             start = (drawn[..., axis] - side // 2).clamp(0, table.shape[axis] - side)
             spans.append(start[..., None] + torch.arange(side, device=self.device))
         return table[spans[0][..., :, None], spans[1][..., None, :]]
@@ -191,6 +205,3 @@ class Trainer:
 
     def _weights(self) -> dict[str, Tensor]:
         return {name: value.clone() for name, value in self.network.state_dict().items()}
-
-    def _weights_are_finite(self) -> bool:
-        return all(value.isfinite().all() for value in self.network.state_dict().values())
