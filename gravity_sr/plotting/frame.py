@@ -16,6 +16,7 @@ from gravity_sr.geometry import Region, wrap_longitude
 from gravity_sr.land import is_land
 from gravity_sr.plotting.style import INK
 
+DEGREES = ccrs.Geodetic()
 PIXELS = 330_000
 LONGEST_SIDE = 1500
 POINTS_PER_LINE = 121
@@ -39,7 +40,7 @@ def projection_for(region: Region) -> ccrs.Projection:
 def project(projection: ccrs.Projection, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
     """Return map coordinates (n, 2) for degrees that broadcast to (n,)."""
     lon, lat = np.broadcast_arrays(wrap_longitude(lon), np.asarray(lat, float))
-    return projection.transform_points(projection.as_geodetic(), lon, lat)[:, :2]
+    return projection.transform_points(DEGREES, lon, lat)[:, :2]
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Frame:
         axes = GeoAxes(figure, box, projection=self.projection)
         figure.add_axes(axes)
         axes.set_boundary(Path(self.outline, closed=True), transform=axes.transData)
-        axes.imshow(image, extent=self.extent, origin="lower", interpolation="bilinear")
+        axes.imshow(image, extent=self.extent, origin="lower", interpolation="nearest")
         if self.land.any() and not self.land.all():
             axes.contour(self.land, [0.5], extent=self.extent, colors=INK, linewidths=0.5)
         axes.set(xlim=self.extent[:2], ylim=self.extent[2:])
@@ -135,7 +136,7 @@ def frame_for(region: Region) -> Frame:
     x, y = np.meshgrid(
         *(a + (np.arange(n) + 0.5) * d / n for a, d, n in zip(low, size, counts, strict=True))
     )
-    degrees = projection.as_geodetic().transform_points(projection, x, y)
+    degrees = DEGREES.transform_points(projection, x, y)
     degrees = np.nan_to_num(degrees, posinf=0, neginf=0)
     lon, lat = region.unwrap(degrees[..., 0]), degrees[..., 1]
     extent = (low[0], high[0], low[1], high[1])

@@ -115,13 +115,13 @@ class Scene:
         self, grid: np.ndarray, colours: ScalarMappable, light: np.ndarray | None = None
     ) -> np.ndarray:
         values = self._pixels(grid)
-        rgb = colours.to_rgba(values, bytes=True)[..., :3].astype(np.float32)
+        rgb = colours.to_rgba(values, bytes=True)[..., :3]
         rgb[np.isnan(values)] = 255 * NO_DATA_GREY
         rgb[self.frame.land] = 255 * LAND_GREY
-        if light is not None:
-            light = light[..., None]
-            rgb += light * np.where(light > 0, 255 - rgb, 1.5 * rgb)
-        return rgb.astype(np.uint8)
+        if light is None:
+            return rgb
+        white, black = np.maximum(light, 0)[..., None], np.maximum(-1.5 * light, 0)[..., None]
+        return (rgb * (1 - white - black) + 255 * white).astype(np.uint8)
 
 
 def _outer_edges(axis: xr.DataArray) -> tuple[float, float]:

@@ -92,7 +92,9 @@ def _sheet(frame: Frame, layers: list[Layer], title: str = "") -> tuple[Figure, 
         x += LEFT + max(width, bar) / 2
         box = np.array([[x - width / 2, y + BELOW], [width, height]]) / size
         panels.append(frame.add_axes(figure, tuple(box.flat), layer.image))
-        figure.text(*((x, y + cell[1] - 0.27) / size), layer.title, ha="center", fontsize=12)
+        figure.text(
+            x / size[0], (y + cell[1] - 0.27) / size[1], layer.title, ha="center", fontsize=12
+        )
         box = np.array([[x - bar / 2, y + 0.52], [bar, 0.11]]) / size
         _colour_bar(figure, figure.add_axes(tuple(box.flat)), layer)
     return figure, panels
@@ -105,7 +107,7 @@ def _colour_bar(figure: Figure, axes: Axes, layer: Layer) -> None:
         orientation="horizontal",
         label=layer.label,
         extend=layer.extend,
-        ticks=MaxNLocator(6, steps=[1, 2, 5, 10]),
+        ticks=MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]),
     )
 
 

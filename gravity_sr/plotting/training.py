@@ -73,5 +73,5 @@ def _curve(axes: Axes, log: pd.DataFrame, name: str, **look: Any) -> None:
 def _mark_phases(axes: Axes, log: pd.DataFrame) -> None:
     for phase, step in log.groupby("phase", sort=False).step.min().items():
         axes.axvline(step, color=INK, linewidth=0.5, alpha=0.4)
-        place = {"xycoords": ("data", "axes fraction"), "alpha": 0.7, "fontsize": 8}
+        place: dict = {"xycoords": ("data", "axes fraction"), "alpha": 0.7, "fontsize": 8}
         axes.annotate(phase, (step, 0), (3, 3), textcoords="offset points", **place)
