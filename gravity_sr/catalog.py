@@ -2,9 +2,7 @@
 
 import difflib
 import hashlib
-import logging
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,14 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from gravity_sr.cache import cache_folder
 from gravity_sr.errors import GravityError
 
-ATTEMPTS = 3
-PAUSE_SECONDS = 1.0
-TIMEOUT_SECONDS = 30
 MAX_CATALOG_BYTES = 1_000_000
 _NAME = r"[a-z0-9][a-z0-9_.+-]*"
 _FILE_NAME = r"\w[\w.+ -]*"
-
-log = logging.getLogger(__name__)
 
 
 class Entry(BaseModel):
@@ -109,8 +102,10 @@ class Catalog:
         if not entry.path and not entry.url:
             return _obtained(entry, target)
         try:
-            if not target.exists():
-                _download(entry, target, progress)
+            if entry.url and not target.exists():
+                from gravity_sr.download import download
+
+                download(entry.name, entry.url, entry.sha256, target, progress)
             _verify(entry, target)
         except OSError as error:
             raise GravityError(
@@ -159,8 +154,8 @@ def _entry(path: Path, name: object, keys: object) -> Entry:
     if not isinstance(keys, dict):
         raise GravityError(f"{path}: {name} needs indented keys below it, such as kind and url")
     keys = {key: value for key, value in keys.items() if value is not None} | {"name": name}
-    if isinstance(keys.get("path"), str):
-        keys["path"] = path.absolute().parent / Path(keys["path"].replace("\\", "/")).expanduser()
+    if isinstance(local := keys.get("path"), str):
+        keys["path"] = path.absolute().parent / Path(local).expanduser()
     try:
         return Entry.model_validate(keys)
     except ValidationError as error:
@@ -194,77 +189,3 @@ def _verify(entry: Entry, target: Path) -> None:
             )
     stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.touch()
-
-
-def _download(entry: Entry, target: Path, progress: bool) -> None:
-    """Download under a lock. pooch gives the file its name only once it is whole and checked."""
-    import pooch
-    import requests
-    from filelock import FileLock
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / ".lock"):
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                downloader = _Downloader(entry, progress)
-                pooch.retrieve(
-                    entry.url, entry.sha256, target.name, target.parent, None, downloader
-                )
-                return
-            except (requests.RequestException, ValueError, GravityError) as error:
-                status = getattr(getattr(error, "response", None), "status_code", 500)
-                if attempt == ATTEMPTS or (status < 500 and status not in (408, 429)):
-                    raise GravityError(
-                        f"{entry.name}: could not download {entry.url}: {_cause(error)}. "
-                        f"To supply the file yourself, save it as {target}"
-                    ) from error
-                log.warning("%s: %s; trying again", entry.name, _cause(error))
-                time.sleep(PAUSE_SECONDS * attempt)
-
-
-def _cause(error: Exception) -> str:
-    import requests
-
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the transfer was cut off"
-    if isinstance(error, requests.exceptions.SSLError):
-        return "the server's certificate was not accepted"
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
-        return "no answer from the server"
-    if "SHA256" in str(error):
-        return "it does not match its sha256 checksum"
-    return str(error).split(" for url")[0]
-
-
-@dataclass(frozen=True)
-class _Downloader:
-    """A pooch downloader with a progress bar, which refuses what cannot be the whole file."""
-
-    entry: Entry
-    progress: bool
-
-    def __call__(self, url: str, output: str, pooch: object) -> None:
-        import requests
-        from rich.console import Console
-        from rich.progress import DownloadColumn, Progress
-
-        console = Console(stderr=True)
-        columns = (*Progress.get_default_columns(), DownloadColumn())
-        with (
-            requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
-            Progress(*columns, console=console, transient=True, disable=not self.progress) as bar,
-            Path(output).open("wb") as file,
-        ):
-            response.raise_for_status()
-            size = int(response.headers.get("Content-Length", 0))
-            chunked = "chunked" in response.headers.get("Transfer-Encoding", "")
-            if not (size or chunked or self.entry.sha256):
-                raise GravityError("the server gives no size, so a cut-off file would go unnoticed")
-            task = bar.add_task(f"Downloading {self.entry.name}", total=size or None)
-            for block in response.iter_content(1 << 20):
-                if not file.tell() and re.match(rb"(?i)\s*<(!doctype html|html)", block):
-                    raise GravityError("the server sent a web page, not the data")
-                bar.advance(task, file.write(block))
-            if file.tell() < max(size, 1) and "Content-Encoding" not in response.headers:
-                raise GravityError("the transfer was cut off")

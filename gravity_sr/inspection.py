@@ -1,6 +1,6 @@
 """What a file is, what it covers and what is wrong with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +11,13 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats import Cruise, Grid, NoGravityError, TableLayout, find_duplicates
 from gravity_sr.formats.files import open_content
 from gravity_sr.geometry import Lattice, Region, along_track_km
-from gravity_sr.plausibility import LARGEST_MGAL
+from gravity_sr.plausibility import (
+    LARGEST_MGAL,
+    Field,
+    WrongDataError,
+    check_satellite,
+    check_ships,
+)
 from gravity_sr.reference import holds_coefficients, open_reference, read_coefficients
 
 Role = Literal["ships", "satellite", "reference"]
@@ -21,11 +27,17 @@ FASTEST_KM_PER_HOUR = 100
 LISTED_CRUISES = 20
 
 
-def inspect(path: Path | str, role: Role | None = None, table: TableLayout | None = None) -> Facts:
+def inspect(
+    path: Path | str,
+    role: Role | None = None,
+    table: TableLayout | None = None,
+    reference: Field | None = None,
+) -> Facts:
     """Return JSON-able facts about a file, with mGal as stored, before any datum change.
 
     A file without gravity is described, with a `count` of 0 and the reason under `problems`.
     Given a `role` that it cannot play, or if it cannot be read, this raises GravityError.
+    With a `reference`, `problems` also holds what a run's comparison with it would find.
     """
     path = Path(path)
     facts: Facts = {"file": str(path), "format": "no gravity", "kind": "other", **_statistics([])}
@@ -41,13 +53,26 @@ def inspect(path: Path | str, role: Role | None = None, table: TableLayout | Non
     if isinstance(content, Grid):
         with content:
             facts |= _grid_facts(content, role)
+            if reference is not None:
+                facts["problems"] += _refusal(check_satellite, "the grid", content, reference)
     elif role in ("satellite", "reference"):
         raise GravityError(f"{path}: not a grid, so it cannot be the {role}: it holds ship tracks")
     else:
         facts |= _track_facts(content)
+        for cruise in content if reference is not None else ():
+            columns = (cruise.readings[name] for name in ("lon", "lat", "faa"))
+            facts["problems"] += _refusal(check_ships, cruise.name, *columns, reference)
     if role and not facts["count"]:
         raise NoGravityError(f"{path}: {facts['problems'][0]}")
     return facts
+
+
+def _refusal(check: Callable[..., None], *arguments: Any) -> list[str]:
+    try:
+        check(*arguments)
+    except WrongDataError as error:
+        return [str(error)]
+    return []
 
 
 def _statistics(parts: Iterable[np.ndarray]) -> Facts:

@@ -44,7 +44,7 @@ def _is_tar(start: bytes) -> bool:
 
 @contextmanager
 def unpacked(path: Path, source: str) -> Iterator[list[tuple[Path, str]]]:
-    """Yield the (temporary path, display name) of each data file inside.
+    """Yield the (temporary path, display name) of each data or header file inside.
 
     A member's own path is never used: each folder gets a number, so that headers stay beside
     their data and nothing lands outside. Links and devices are passed over.
@@ -61,8 +61,7 @@ def unpacked(path: Path, source: str) -> Iterator[list[tuple[Path, str]]]:
                     while block := stream.read(1 << 22):
                         room -= target.write(block)
                         _check_unpacked(source, MAX_UNPACKED_BYTES - room)
-                if not is_header(name):
-                    files[folder / name.name] = display
+                files[folder / name.name] = display
         except _DAMAGE as error:
             raise GravityError(f"{source}: damaged or cut-off archive ({error})") from error
         yield sorted(files.items(), key=lambda item: item[1])

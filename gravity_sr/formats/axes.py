@@ -177,7 +177,8 @@ class Projected:
 
     def index(self, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return fractional (row, column)."""
-        x, y = self._to_map.transform(*np.broadcast_arrays(wrap_longitude(lon), lat))
+        lon, lat = np.broadcast_arrays(wrap_longitude(lon), lat)
+        x, y = self._to_map.transform(lon, lat)
         return self.y.index(np.asarray(y)), self.x.index(np.asarray(x))
 
     def position(self, row: np.ndarray, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

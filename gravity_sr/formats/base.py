@@ -1,4 +1,6 @@
-"""Errors and size limits that all readers share."""
+"""Errors, size limits and codes for "missing" that all readers share."""
+
+import numpy as np
 
 from gravity_sr.errors import GravityError
 
@@ -14,9 +16,18 @@ MAX_GRID_CELLS = 10_000_000_000
 MAX_READINGS = 100_000_000
 """Records or cells of a binary ship file, which is loaded whole."""
 
+_NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 10) for part in range(5)]
+_FILLS = np.array([*_NINES, 32767, 32768, 32000], np.float32)
+
 
 class NoGravityError(GravityError):
     """A sound file that holds no free-air anomaly."""
+
+
+def is_fill(values: np.ndarray) -> np.ndarray:
+    """Tell which values are a usual code for "missing": all nines, an int16 limit, or huge."""
+    size = np.minimum(np.abs(values), 1e30).astype(np.float32)
+    return np.isin(size, _FILLS) | (size > 1e20)
 
 
 def check_size(source: str, count: int, limit: int, what: str) -> None:

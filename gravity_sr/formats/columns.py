@@ -3,14 +3,12 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.names import find_column, matching, split_units
 from gravity_sr.formats.sheet import Sheet
-from gravity_sr.formats.text import ABSENT, NUMBER, matches
+from gravity_sr.formats.text import ABSENT, NUMBER, Fields, matches
 from gravity_sr.formats.times import CLOCK, DATE
 
 R2R_WIDTH = 14
@@ -38,7 +36,8 @@ def choose_columns(sheet: Sheet, width: int, layout: TableLayout) -> Columns:
         for role in ("lon", "lat", "gravity", "time")
         if (column := getattr(layout, role)) is not None
     }
-    kinds = [_kind(sheet, index) for index in range(min(width, 200))]
+    sample = sheet.fields.sample(_SAMPLE)
+    kinds = [_kind(sample, index) for index in range(min(width, 200))]
     if width == R2R_WIDTH and not given and _is_r2r(sheet, kinds):
         return Columns(2, 3, 8, [0], invalid=5, format="R2R processed gravity")
     time = _time_columns(sheet, kinds, given.get("time"))
@@ -66,10 +65,9 @@ def _listed(sheet: Sheet) -> str:
     return ", ".join(repr(name[:30]) for name in sheet.names[:40])
 
 
-def _kind(sheet: Sheet, index: int) -> str:
+def _kind(sample: Fields, index: int) -> str:
     """Return what most of a column's values are: number, date, clock, text, or empty."""
-    column = sheet.fields.column(index)
-    column = column.take(np.arange(0, len(column), len(column) // _SAMPLE + 1))
+    column = sample.column(index)
     present = ~matches(column, ABSENT)
     if not present.any():
         return "empty" if matches(column, "").all() else "number"
@@ -86,7 +84,7 @@ def _is_r2r(sheet: Sheet, kinds: list[str]) -> bool:
         return False
     if matching(sheet.names, "lon") not in ([], [2]):
         return False
-    unix, flag = (sheet.fields.column(index)[0].as_py() for index in (1, 5))
+    unix, flag = (sheet.fields.sample(1).column(index)[0].as_py() for index in (1, 5))
     return bool(re.fullmatch(r"\d{9,10}(\.\d*)?", unix) and re.fullmatch(r"0?\d", flag))
 
 

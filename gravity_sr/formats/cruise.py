@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from gravity_sr.formats.datum import Datum
+from gravity_sr.formats.folders import file_stem
 from gravity_sr.formats.times import no_times
 from gravity_sr.geometry import wrap_longitude
 
@@ -51,12 +51,6 @@ class Records:
     survey: pd.Categorical | None = None
 
 
-def file_stem(source: str) -> str:
-    """Return the file's name without its folder, its suffix or a compressor's suffix."""
-    path = PurePath(source)
-    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path).stem
-
-
 def cruises_of(
     records: Records,
     source: str,
@@ -85,7 +79,7 @@ def cruises_of(
             "correction": datum.correction(lon, lat),
             "suspect": suspect[kept],
         }
-        remarks = (*notes, *datum.notes) if kept.size else (no_gravity(len(rows)),)
+        remarks = (*notes, *datum.notes) if kept.size else (no_gravity(len(rows)), *notes)
         readings = pd.DataFrame(columns, copy=False)
         name = name or file_stem(source)
         cruises.append(Cruise(name, source, readings, False, remarks, kind, len(rows)))
@@ -100,11 +94,12 @@ def no_gravity(records: int) -> str:
 def _surveys(survey: pd.Categorical | None, count: int) -> dict[str, np.ndarray]:
     """Return each survey's rows. A row without an id belongs to the survey above it."""
     if survey is None or len(survey.categories) == 1:
-        return {"" if survey is None else str(survey.categories[0]): np.arange(count)}
-    ids = pd.Series(survey)
-    ids = ids.where(ids != "").ffill().bfill()
-    groups = ids.groupby(ids, observed=True, sort=False).indices
-    return {str(name): rows for name, rows in sorted(groups.items(), key=lambda item: item[1][0])}
+        return {"" if survey is None else str(survey.categories[0]).strip(): np.arange(count)}
+    tidy = np.array([" ".join(str(name).split()) for name in survey.categories], object)
+    merged, names = pd.factorize(tidy)
+    codes = pd.Series(np.where(tidy == "", np.nan, merged)[survey.codes]).ffill().bfill().dropna()
+    groups = sorted(codes.groupby(codes).indices.items(), key=lambda group: group[1][0])
+    return {str(names[int(code)]): rows for code, rows in groups} or {"": np.arange(count)}
 
 
 def _keys(readings: pd.DataFrame, degrees: float) -> np.ndarray:

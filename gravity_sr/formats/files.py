@@ -14,7 +14,6 @@ from gravity_sr.formats.base import MAX_READINGS, NoGravityError, check_size
 from gravity_sr.formats.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.datum import Datum
 from gravity_sr.formats.folders import is_header, sidecars
-from gravity_sr.formats.geotiff import open_geotiff
 from gravity_sr.formats.grid import LIBRARY_LOCK, Grid
 from gravity_sr.formats.img import open_img
 from gravity_sr.formats.layout import TableLayout
@@ -22,10 +21,11 @@ from gravity_sr.formats.mgd77 import header_datums, is_mgd77, read_mgd77
 from gravity_sr.formats.mgd77plus import read_netcdf_track
 from gravity_sr.formats.mgd77t import is_mgd77t, read_mgd77t, split_headers
 from gravity_sr.formats.netcdf import is_grid, netcdf_grid, open_dataset
+from gravity_sr.formats.raster import RASTERS, open_raster
 from gravity_sr.formats.sheet import read_sheet
 from gravity_sr.formats.table import read_table
 from gravity_sr.formats.text import Lines
-from gravity_sr.formats.xyz import grid_of_points, is_icgem, read_gdf
+from gravity_sr.formats.xyz import grid_of_points, has_square_cells, is_icgem, read_gdf
 
 Content = Grid | list[Cruise]
 MAX_NESTING = 3
@@ -51,7 +51,7 @@ def read_ships(path: Path | str, table: TableLayout | None = None) -> list[Cruis
     """
     cruises = as_cruises(open_content(Path(path), table or TableLayout()), table)
     if not any(len(cruise.readings) for cruise in cruises):
-        raise NoGravityError(f"{path}: {cruises[0].notes[0]}")
+        raise NoGravityError(f"{path}: {'; '.join(cruises[0].notes)}")
     return cruises
 
 
@@ -101,8 +101,9 @@ def _open(
             return open_img(path, source)
         if start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")):
             return _open_netcdf(path, source, layout)
-        if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-            return open_geotiff(path, source, layout)
+        for kind, first_bytes in RASTERS.items():
+            if start.startswith(first_bytes):
+                return open_raster(path, source, layout, kind)
         datums = datums | _sidecar_datums(path)
         if is_packed(start):
             return _open_packed(path, source, layout, datums, nesting)
@@ -120,7 +121,11 @@ def _open_netcdf(path: Path, source: str, layout: TableLayout) -> Content:
 def _sidecar_datums(path: Path) -> dict[str, Datum]:
     datums: dict[str, Datum] = {}
     for header in sidecars(path):
-        lines = Lines.read(header, str(header))
+        if header.suffix == ".gz":
+            with unpacked(header, str(header)) as members:
+                lines = Lines.read(*members[0])
+        else:
+            lines = Lines.read(header, str(header))
         datums |= split_headers(lines)[0] | header_datums(lines)[0]
     return datums
 
@@ -131,7 +136,7 @@ def _open_packed(
     if not nesting:
         raise GravityError(f"{source}: archives are nested more than {MAX_NESTING} deep")
     with ExitStack() as stack:
-        members = stack.enter_context(unpacked(path, source))
+        members = [m for m in stack.enter_context(unpacked(path, source)) if not is_header(m[0])]
         if not members:
             raise NoGravityError(f"{source}: no gravity: the archive holds no data file")
         if len(members) == 1:
@@ -155,8 +160,8 @@ def _open_text(lines: Lines, suffix: str, layout: TableLayout, datums: dict[str,
     if is_icgem(lines):
         return read_gdf(lines)
     if is_mgd77(lines) or (suffix in (".mgd77", ".a77") and "\t" not in lines.head(1)[0]):
-        return read_mgd77(lines, datums)
-    if layout.gravity is None and any(re.search(_RAW_LOG, line) for line in lines.head(1)):
+        return read_mgd77(lines, datums, layout.scale or 1)
+    if layout.gravity is None and re.search(_RAW_LOG, lines.head(1)[0]):
         raise NoGravityError(
             f"{source}: no gravity anomaly: a raw meter log, which still needs ties, the Eötvös "
             "correction and filtering (shipgrav does these)"
@@ -170,6 +175,6 @@ def _open_text(lines: Lines, suffix: str, layout: TableLayout, datums: dict[str,
     records, kind, notes = read_table(sheet, layout)
     if records.time is None and records.survey is None:
         grid = grid_of_points(source, records)
-        if grid and 0.2 < grid.frame.x.step / grid.frame.y.step < 8:
+        if grid and has_square_cells(grid):
             return replace(grid, notes=notes)
     return cruises_of(records, source, kind, notes, datums)

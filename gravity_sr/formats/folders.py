@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import product
 from pathlib import Path, PurePath
 
 _HEADERS = (".h77", ".h77t")
@@ -17,7 +18,16 @@ _NOT_DATA = re.compile(
 
 def is_header(path: PurePath) -> bool:
     """Tell whether this is an MGD77 or MGD77T header file."""
-    return path.suffix.lower() in _HEADERS and not _is_hidden(path.name)
+    return _plain(path).suffix.lower() in _HEADERS and not _is_hidden(path.name)
+
+
+def _plain(path: PurePath) -> PurePath:
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path
+
+
+def file_stem(path: PurePath | str) -> str:
+    """Return the file's name without its folder, its suffix or a compressor's suffix."""
+    return _plain(PurePath(path)).stem
 
 
 def _is_hidden(name: str) -> bool:
@@ -45,13 +55,13 @@ def find_ship_files(folder: Path | str) -> list[Path]:
 def sidecars(path: Path | str) -> list[Path]:
     """Return the header files beside a data file that have its stem, in either letter case."""
     path = Path(path)
-    stem = PurePath(re.sub(rf"(?i){_COMPRESSED}$", "", path.name)).stem
     if is_header(path):
         return []
+    stem = file_stem(path)
+    endings = [case + gz for end in _HEADERS for case in (end, end.upper()) for gz in ("", ".gz")]
     found: list[Path] = []
-    for suffix in _HEADERS:
-        for name in (stem, stem.lower(), stem.upper()):
-            for header in (path.parent / (name + suffix), path.parent / (name + suffix.upper())):
-                if header.is_file() and not any(map(header.samefile, found)):
-                    found.append(header)
+    for name in product((stem, stem.lower(), stem.upper()), endings):
+        header = path.parent / "".join(name)
+        if header.is_file() and not any(map(header.samefile, found)):
+            found.append(header)
     return found

@@ -12,6 +12,7 @@ from scipy import ndimage
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.axes import Frame, Geographic
+from gravity_sr.formats.base import is_fill
 from gravity_sr.geometry import Lattice, Region
 
 Window = Callable[[slice, slice], np.ndarray]
@@ -129,7 +130,8 @@ class Grid:
                 values = np.array(self.window(rows, columns), np.float32)
         except (OSError, RuntimeError) as error:
             raise GravityError(f"{self.source}: damaged or cut off ({error})") from error
-        values[np.isinf(values)] = np.nan
+        if (large := np.abs(values) >= 999 / self.scale).any():
+            values[large] = np.where(is_fill(values[large]), np.nan, values[large])
         if self.scale != 1:
             values *= self.scale
         return values

@@ -1,6 +1,7 @@
 """Fixed-width MGD77, in the layouts from before and after 1998 (NGDC's description of 2010)."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from gravity_sr.formats.datum import Datum
 from gravity_sr.formats.text import Lines
 from gravity_sr.formats.times import after, calendar
 
-RECORD, HEADER_WIDTH, HEADER_LINES = 120, 80, 24
+RECORD, LAST_NEEDED, HEADER_LINES = 120, 108, 24
 HEADER_START = r"[14].{8}MGD77"
 _DATA_START = r"[35].{8}[-+ \d]{5}[ \d]{13}[-+ \d]{17}[-+ \d]{30}"
 _CHUNK = 20_000
@@ -29,27 +30,19 @@ def is_mgd77(lines: Lines) -> bool:
 
 def header_datums(lines: Lines) -> tuple[dict[str, Datum], np.ndarray]:
     """Return each header's datum by survey id, and which lines belong to headers."""
-    lengths = np.asarray(pc.binary_length(lines.text))
-    short = np.flatnonzero(lengths < RECORD - 12)
     datums, in_header = {}, np.zeros(len(lines), bool)
-    starts = pc.match_substring_regex(lines.text.take(short), f"^{HEADER_START}")
-    for start in sorted({0, *short[np.asarray(starts)]}):
-        header = lines.text[start : start + HEADER_LINES].to_pylist()
-        if re.match(HEADER_START, header[0]):
-            header = [
-                line
-                for line in header
-                if not re.match(_DATA_START, line) or len(line.rstrip()) <= HEADER_WIDTH
-            ]
+    marked = pc.equal(pc.binary_slice(lines.text.cast("large_binary"), 9, 14), b"MGD77")
+    for start in np.flatnonzero(marked):
+        following = (line.rstrip() for line in lines.text[start : start + HEADER_LINES].to_pylist())
+        header = list(takewhile(lambda line: len(line) < LAST_NEEDED, following))
+        if header:
             in_header[start : start + len(header)] = True
-            codes = next(
-                (line for line in header if line.rstrip()[-2:] == "14" and len(line) > 70), ""
-            )
+            codes = next((line for line in header if line[78:] == "14"), "")
             datums[header[0][1:9].strip().upper()] = Datum.from_codes(codes[5:6], codes[23:24])
     return datums, in_header
 
 
-def read_mgd77(lines: Lines, datums: dict[str, Datum]) -> list[Cruise]:
+def read_mgd77(lines: Lines, datums: dict[str, Datum], scale: float) -> list[Cruise]:
     """Read the data records. `datums` come from a header file beside this one."""
     own, in_header = header_datums(lines)
     if in_header.all():
@@ -64,7 +57,7 @@ def read_mgd77(lines: Lines, datums: dict[str, Datum]) -> list[Cruise]:
     records = Records(
         lon,
         lat,
-        _field(lines, columns, 104, 108, "free-air anomaly") / 10,
+        _field(lines, columns, 104, 108, "free-air anomaly") / 10 * scale,
         _times(lines, columns, old),
         (columns[119] == ord("5")) | (columns[119] == ord("6")),
         _survey_ids(columns),
@@ -83,7 +76,7 @@ def _columns(lines: Lines) -> np.ndarray:
         # An editor may have trimmed blank fields at the end; a lone odd length is damage.
         usual = np.bincount(lengths).argmax()
         allowed = (lengths == RECORD) | (
-            (lengths == usual) & (108 <= usual < RECORD) & (len(text) > 1)
+            (lengths == usual) & (LAST_NEEDED <= usual < RECORD) & (len(text) > 1)
         )
         lines.refuse(~allowed, f"an MGD77 record has {RECORD} characters; this is cut or damaged")
         text = pc.ascii_rpad(text, RECORD)
@@ -136,7 +129,5 @@ def _times(lines: Lines, columns: np.ndarray, old: np.ndarray) -> np.ndarray:
 
 def _survey_ids(columns: np.ndarray) -> pd.Categorical:
     codes, packed = pd.factorize(np.ascontiguousarray(columns[1:9].T).view(np.uint64).ravel())
-    merged, names = pd.factorize(
-        np.array([name.tobytes().decode(errors="replace").strip() for name in packed], object)
-    )
-    return pd.Categorical.from_codes(merged[codes], names)
+    names = [name.tobytes().decode("latin-1") for name in packed]
+    return pd.Categorical.from_codes(codes, names)

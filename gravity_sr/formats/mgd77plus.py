@@ -70,9 +70,8 @@ def _variable(dataset: Any, source: str, role: str, given: int | str | None) -> 
 def _times(count: np.ndarray, units: str) -> np.ndarray | None:
     """Decode CF times; MGD77+ ends its units with a bare zone of 0."""
     try:
-        origin, tick = netCDF4.num2date(
-            [0, 1], re.sub(r" 0$", "", units), only_use_cftime_datetimes=False
-        )
+        units = re.sub(r" 0$", "", units)
+        origin, tick = np.ravel(netCDF4.num2date([0, 1], units, only_use_cftime_datetimes=False))
         return after(np.datetime64(origin, "ms"), count * (tick - origin).total_seconds())
     except (ValueError, TypeError):
         return None

@@ -10,7 +10,7 @@ from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.names import split_units
 from gravity_sr.formats.sheet import Sheet
 from gravity_sr.formats.table import anomalies, doubted, positions
-from gravity_sr.formats.text import NUMBER, Lines, matches, split_line
+from gravity_sr.formats.text import ABSENT, NUMBER, Lines, matches, split_line
 from gravity_sr.formats.times import after, packed_dates, read_times
 
 FIELDS = 26
@@ -71,9 +71,11 @@ def read_mgd77t(sheet: Sheet, datums: dict[str, Datum], layout: TableLayout) -> 
     lines.refuse(~matches(fields.column(width), ""), "too many fields")
     if at == POSITIONS:
         for index in range(6, at["freeair"]):  # Damage to a tab here would shift the anomaly.
-            fields.numbers(index, f"field {index + 1}")
+            column = fields.column(index)
+            garbled = ~matches(column, rf"{NUMBER}|-?\d+([,.\s\xa0]\d\d\d)+([,.]\d+)?|{ABSENT}")
+            fields.refuse_value(column, garbled, f"field {index + 1}", "is not a number")
     lon, lat = positions(fields, at["lon"], at["lat"])
-    faa, notes = anomalies(fields, at["freeair"], 1.0, layout.missing)
+    faa, notes = anomalies(fields, at["freeair"], layout.scale or 1, layout.missing)
     records = Records(
         lon,
         lat,
@@ -90,7 +92,9 @@ def _times(sheet: Sheet, at: dict[str, int], date_order: str | None) -> np.ndarr
     fields = sheet.fields
     zone = np.nan_to_num(fields.numbers(at["timezone"], "TIMEZONE"))
     zone_seconds = np.where(np.abs(zone) <= 24, zone, 0) * 3600
-    if not all(matches(fields.column(at[name]), r"[\d.,]*").all() for name in ("date", "time")):
+    if not all(
+        matches(fields.column(at[name]), r"[\d.,]*").mean() >= 0.5 for name in ("date", "time")
+    ):
         return after(read_times(fields, [at["date"], at["time"]], date_order), zone_seconds)
     clock = fields.numbers(at["time"], "TIME")
     seconds = np.where(clock <= 2400, clock // 100 * 3600 + clock % 100 * 60, np.nan)

@@ -136,6 +136,8 @@ def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
         raise GravityError(f"{source}: not a grid: it has no two-dimensional variable")
     if len(names) == 1:
         return dataset[names[0]]
+    if isinstance(layout.gravity, str) and layout.gravity not in names:
+        raise GravityError(f"{source}: no variable {layout.gravity} among {', '.join(names)}")
     for name in (layout.gravity, "gravity"):
         if name in names:
             return dataset[name]
@@ -218,16 +220,21 @@ def _mercator_cut(
 
 
 def _mercator_frame(source: str, x: Axis, y: Axis, remarks: str) -> Frame:
-    """Check the axes against the region in the remark; without -C they count from its corner."""
+    """Check the axes against the region in the remark; they may count from its corner."""
     if found := re.search("-Jm1 -R" + "/".join([_NUMBER] * 4), remarks):
         west, east, south, north = map(float, found.groups())
         if abs(x.edges[0]) + abs(y.edges[0]) < y.step / 10:
+            # GMT 6's -F also shifts the remark's longitudes; only the command has the real ones.
+            if west == 0:
+                asked = re.search(rf"img2\w*grd.* -R{_NUMBER}/", remarks.replace(found[0], ""))
+                west = np.floor(float(asked[1]) / x.step + 1e-6) * x.step if asked else np.nan
+                east += west
             x = Axis(x.start + west, x.step, x.count)
             y = Axis(y.start + round(float(mercator_y(south)) / y.step) * y.step, y.step, y.count)
             fits = np.allclose([x.edges[1], y.edges[1]], [east, mercator_y(north)], atol=y.step)
         else:
             edges = [*x.edges, *y.edges]
-            fits = np.allclose(edges, [west, east, *mercator_y([south, north])], atol=y.step)
+            fits = np.allclose(edges, np.r_[west, east, mercator_y([south, north])], atol=y.step)
         if fits:
             return Geographic(x, y, mercator=True)
     raise GravityError(

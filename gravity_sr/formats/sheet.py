@@ -2,18 +2,19 @@
 
 import re
 from dataclasses import dataclass
-from statistics import median, mode
+from statistics import mode
 
 import numpy as np
 import pyarrow.compute as pc
 
-from gravity_sr.errors import GravityError
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.names import matching
 from gravity_sr.formats.text import BLANKS, NUMBER, Fields, Lines, matches, split_line
 
 HEAD_LINES = 1000
 _COMMENT = r'[\s"]*([#%>!]|//).*|[-=_+|\s]{4,}'
+_SPREADSHEET_ERROR = r'"?#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?).*'
+_SUMMARY = r"(?i)(grand )?total:?|sum:?|mean:?|average:?"
 _VALUE = re.compile(
     rf"(?i){NUMBER}|nan|[NSEW]\s?-?\d[\d.,]*|-?\d[\d.,]*(\s?[NSEW]|\s?[°º\ufffd].*)"
 )
@@ -38,43 +39,48 @@ def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
     """Split a file into names and data, passing over titles, comments and repeated name rows."""
     lines = _without_metadata_block(lines)
     comment = matches(lines.text, _COMMENT)
+    comment[comment] = ~matches(lines.text.filter(comment), _SPREADSHEET_ERROR)
     head = lines.head(HEAD_LINES)
     plain = [row for row in range(len(head)) if not comment[row]]
     delimiter = _delimiter([head[row] for row in plain[-50:]])
     cells = {row: split_line(head[row], delimiter) for row in plain}
     numeric = [row for row in plain if _values(cells[row]) >= 2]
     if not numeric:
-        raise GravityError(
-            f"{lines.source}, line {lines.numbers[len(head) - 1]}: no rows of numbers up to here; "
-            "it is not a table of readings, or is cut off"
-        )
+        cause = "no rows of numbers up to here; it is not a table of readings, or is cut off"
+        raise lines.error(len(head) - 1, cause)
     width = mode(len(cells[row]) for row in numeric)
+    example = next(cells[row] for row in numeric[::-1] if len(cells[row]) == width)
     first = next(row for row in numeric if _is_data(cells[row], width))
-    header, names = _name_row(head, comment, delimiter, cells[numeric[-1]], width, layout)
-    if not names and first and not comment[first - 1]:
-        above = cells[first - 1]
-        if len(above) == width and sum(map(bool, above)) > max(width // 2, 1):
-            header, names = first - 1, above
+    header, names = _name_row(head, comment, delimiter, example, layout)
+    above = cells.get(first - 1, [])
+    if not names and len(above) == width and sum(map(bool, above)) > max(width // 2, 1):
+        header, names = first - 1, above
+
     keep = ~comment
+    keep[: header + 1 if names else first] = False
+    notes = [f"line {lines.numbers[r]} was taken for a title" for r in plain if r < first][-3:]
     units: list[str] = []
     if names:
-        keep[: header + 1] = False
-        keep &= np.asarray(
-            pc.not_equal(pc.utf8_trim(lines.text, BLANKS), head[header].strip(BLANKS))
-        )
+        notes = []
+        trimmed = pc.utf8_trim(lines.text, BLANKS)
+        keep &= np.asarray(pc.not_equal(trimmed, head[header].strip(BLANKS)))
         below = split_line(head[header + 1].lstrip("#% "), delimiter) if first > header + 1 else []
-        if below and not _values(below) and len(below) <= len(names):
+        if len(below) == len(names) and not _values(below):
             keep[header + 1], units = False, below
-        for line in head[:first]:
-            if geocsv := re.match(r"#\s*field_units?:(.*)", line):
-                units = split_line(geocsv[1], delimiter)
-    else:
-        keep[:first] = False
-    titles = [row for row in plain if row < first and not names]
-    notes = [f"line {lines.numbers[row]} was taken for a title" for row in titles[-3:]]
+        units = _geocsv_units(head[:first], delimiter) or units
+    if any(re.fullmatch(_SUMMARY, cell) for cell in split_line(lines.text[-1].as_py(), delimiter)):
+        keep[-1] = False
+        notes.append(f"line {lines.numbers[-1]} was taken for a row of totals")
+    if hidden := matches(lines.text.filter(comment), r"[#%!][-\d.\s,;]*\d[-\d.\s,;]*").sum():
+        notes.append(f"lines of numbers that are commented out: {hidden:,}")
     if not keep.any():
         raise lines.error(-1, "no readings follow the names of the columns")
     return Sheet(Fields.split(lines.where(keep), delimiter), names, units, tuple(notes))
+
+
+def _geocsv_units(head: list[str], delimiter: str | None) -> list[str]:
+    found = (re.match(r"#\s*field_units?:(.*)", line) for line in head)
+    return next((split_line(match[1], delimiter) for match in found if match), [])
 
 
 def _without_metadata_block(lines: Lines) -> Lines:
@@ -101,9 +107,11 @@ def _delimiter(sample: list[str]) -> str | None:
     sample = sample[len(sample) // 2 :]
     for delimiter in "\t;|,":
         rows = [split_line(line, delimiter) for line in sample]
-        if rows and median(map(_values, rows)) >= 1.5:
-            glued = [any(re.fullmatch(rf"{NUMBER}\s+{NUMBER}", c) for c in row) for row in rows]
-            if 2 * sum(glued) <= len(rows):
+        if rows and sum(_values(row) >= 2 for row in rows) > len(rows) / 3:
+            # Two numbers in one cell mean that blanks part the columns, unless they part thousands.
+            thousands = "" if delimiter == "," else r"(?!-?\d{1,3}\s\d{3}\b)"
+            pair = re.compile(rf"{thousands}{NUMBER}\s+{NUMBER}")
+            if 2 * sum(any(map(pair.fullmatch, row)) for row in rows) <= len(rows):
                 return delimiter
     return None
 
@@ -113,36 +121,40 @@ def _name_row(
     comment: np.ndarray,
     delimiter: str | None,
     example: list[str],
-    width: int,
     layout: TableLayout,
 ) -> tuple[int, list[str]]:
-    """Return the row that names the longitude and latitude, and its names; (-1, []) if none."""
+    """Return the row that names the longitude and latitude, and its names; (-1, []) if none.
+
+    A comment counts only if it has a name for each cell of `example`, a row of data.
+    """
     found: tuple[int, list[str]] = (-1, [])
-    data_rows = 0
+    width, data_rows = len(example), 0
     for row, line in enumerate(head):
         for names in _spellings(line[:5000], delimiter):
-            if _values(names) >= 2 or not _names_position(names, layout):
+            if _values(names[:width]) >= 2 or not _names_position(names[: width + 1], layout):
                 continue
             if delimiter is None and len(names) == width - 1:
                 names = _with_clock(names, example)
-            if len(names) == width or not comment[row]:
-                if len(names) == width or not found[1]:
-                    found = row, names
+            if comment[row] and matching(names[:width], "gravity"):
+                names = names[:width] if _names_position(names[:width], layout) else names
+            if len(names) == width:
+                found = row, names
                 break
+            if not comment[row] and len(found[1]) != width and found[0] != row:
+                found = row, names
         data_rows += not comment[row] and _values(split_line(line, delimiter)) >= 2
-        if data_rows and found[1]:
+        if data_rows > (0 if found[1] else 10):
             break
-        if data_rows > 10:
-            return -1, []
     return found
 
 
 def _spellings(line: str, delimiter: str | None) -> list[list[str]]:
     """Return the ways to split a name row, which need not use the delimiter of the data."""
     line = re.sub(r"(?i)^[#%>!/ \ufeff]*((columns|fields)\s*[:=])?", "", line)
-    words = re.findall(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?', line)
+    phrase = r"free[ -]air(?: gravity)?(?: anomaly)?|gravity anomaly"
+    words = re.findall(rf'(?i)"[^"]*"|(?:(?:{phrase})\b|[^\s(\[]+)(?:\s*[(\[][^)\]]*[)\]])?', line)
     ways = [split_line(line, mark) for mark in (delimiter, "\t", ",") if mark]
-    return [*ways, [word.strip('"') for word in words], re.split(r"\s{2,}", line.strip())]
+    return [*ways, re.split(r"\s{2,}", line.strip()), [word.strip('"') for word in words]]
 
 
 def _names_position(names: list[str], layout: TableLayout) -> bool:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from gravity_sr.formats.base import NoGravityError
+from gravity_sr.formats.base import NoGravityError, is_fill
 from gravity_sr.formats.columns import Columns, choose_columns
 from gravity_sr.formats.cruise import Records
 from gravity_sr.formats.layout import TableLayout
@@ -20,8 +20,6 @@ _ANGLE = (
     rf"(?i)^[NSEW]?\s*[-+−]?(?P<degrees>{_DECIMAL})[\s°º\x{{fffd}}:]*"
     rf"(?:(?P<minutes>{_DECIMAL})[\s'′:]*)?(?:(?P<seconds>{_DECIMAL})[\s\"″']*)?[NSEW]?$"
 )
-_NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 10) for part in range(5)]
-_FILLS = [*_NINES, 32767.0, 32768.0, 32000.0]
 _CALENDAR = ("year|yyyy|yr", "month|mon|mo", "day|dd|dy", "hour|hh|hr", "min(ute)?", "sec(ond)?|ss")
 
 
@@ -52,8 +50,8 @@ def _checked_width(sheet: Sheet) -> int:
     fields = sheet.fields
     usual = int(np.bincount(fields.counts).argmax())
     named = max((index + 1 for index, name in enumerate(sheet.names) if name), default=0)
-    width = named or usual
-    while not named and width > 3 and matches(fields.column(width - 1), "").all():
+    width = max(named, min(len(sheet.names), usual)) or usual
+    while width > max(named, 3) and matches(fields.column(width - 1), "").all():
         width -= 1
     bad = fields.counts < width
     for index in range(width, min(int(fields.counts.max()), width + 30)):
@@ -69,16 +67,20 @@ def positions(fields: Fields, lon_column: int, lat_column: int) -> tuple[np.ndar
     origin = (lon == 0) & (lat == 0)
     if origin.any() and not (np.hypot((lon + 180) % 360 - 180, lat)[~origin] < 2).any():
         lon[origin] = np.nan
-    filled = np.isin(np.abs(lat), _FILLS)
+    filled = is_fill(lat)
     if filled.sum() >= np.count_nonzero(np.abs(lat) > 90):
         lat[filled] = np.nan
-    lon[np.isin(np.abs(lon), _FILLS) & (np.abs(lon) > 360)] = np.nan
+    lon[is_fill(lon) & (np.abs(lon) > 360)] = np.nan
     if np.mean(np.abs(lat) > 90) > 0.05 and not (np.abs(lon) > 90).any():
         cause = "is beyond 90°: longitude and latitude look swapped (see `lon` and `lat`)"
     else:
         cause = "is out of range; positions must be in degrees"
-    fields.refuse_value(fields.column(lat_column), np.abs(lat) > 90, "latitude", cause)
-    fields.refuse_value(fields.column(lon_column), np.abs(lon) > 540, "longitude", cause)
+    for name, index, bad in (
+        ("latitude", lat_column, np.abs(lat) > 90),
+        ("longitude", lon_column, np.abs(lon) > 540),
+    ):
+        if bad.any():
+            fields.refuse_value(fields.column(index), bad, name, cause)
     return lon, lat
 
 
@@ -119,7 +121,7 @@ def anomalies(
     stored = fields.numbers(index, "gravity")
     notes = fields.check_last_line(index, stored)
     known = stored[np.isfinite(stored)]
-    for code in np.unique(known[np.isin(np.abs(known), _FILLS) | (np.abs(known) > 1e20)]):
+    for code in np.unique(known[is_fill(known)]):
         if abs(code * scale) >= 999 or _stands_apart(known * scale, known == code):
             count = np.count_nonzero(known == code)
             notes += (f"{code:g} was taken to mean missing ({count:,} times)",)

@@ -2,8 +2,10 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ from gravity_sr.formats.base import MAX_TEXT_BYTES, check_size
 
 NUMBER = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?"
 ABSENT = r"(?i)|[-+]?nan|n/?a|#n/a|n\.a\.|null|none|--?|–|—|\*+"
+_BATCH = 50_000
 BLANKS = " \t\xa0\x1a\ufeff"
 
 
@@ -99,7 +102,7 @@ class Fields:
     @classmethod
     def split(cls, lines: Lines, delimiter: str | None) -> Self:
         """Split the lines at the delimiter or, for None, at blanks."""
-        if pc.any(pc.match_substring(lines.text, '"')).as_py():
+        if pc.any(pc.match_substring_regex(lines.text, r'(^|[^\d])"')).as_py():
             return cls._split_quoted(lines, delimiter)
         if delimiter is None:
             return cls(lines, pc.utf8_split_whitespace(pc.utf8_trim(lines.text, BLANKS)))
@@ -107,18 +110,26 @@ class Fields:
 
     @classmethod
     def _split_quoted(cls, lines: Lines, delimiter: str | None) -> Self:
-        text, kind = lines.text.to_pylist(), pa.list_(pa.large_string())
-        if delimiter is None:
-            return cls(lines, pa.array([split_line(line, None) for line in text], kind))
-        reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows, starts, start = [], np.zeros(len(text), bool), 0
-        try:
-            for row in reader:  # A quoted field may run over several lines.
-                rows.append(row)
-                starts[start], start = True, reader.line_num
-        except csv.Error as error:
-            raise lines.error(start, f"unbalanced quotes ({error})") from error
-        return cls(lines.where(starts), pa.array(rows, kind))
+        blanked = lines.text if delimiter else pc.replace_substring(lines.text, "\t", " ")
+        trimmed = pc.utf8_trim(blanked, " ")
+        text = (s for at in range(0, len(lines), _BATCH) for s in trimmed[at:][:_BATCH].to_pylist())
+        starts = np.zeros(len(lines), bool)
+
+        def records() -> Iterator[list[str]]:
+            reader = csv.reader(
+                text, delimiter=delimiter or " ", skipinitialspace=True, strict=True
+            )
+            start = 0
+            try:
+                for row in reader:  # A quoted field may run over several lines.
+                    starts[start], start = True, reader.line_num
+                    yield row
+            except csv.Error as error:
+                raise lines.error(start, f"unbalanced quotes ({error})") from error
+
+        rows, kind = records(), pa.large_list(pa.large_string())
+        parts = [pa.array(part, kind) for part in iter(lambda: list(islice(rows, _BATCH)), [])]
+        return cls(lines.where(starts), pa.concat_arrays(parts))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -127,6 +138,11 @@ class Fields:
     def counts(self) -> np.ndarray:
         """The number of fields in each row."""
         return np.asarray(pc.list_value_length(self.rows))
+
+    def sample(self, count: int) -> Self:
+        """Return at most that many rows, evenly spread."""
+        chosen = np.arange(len(self)) % (len(self) // count + 1) == 0
+        return replace(self, lines=self.lines.where(chosen), rows=self.rows.filter(chosen))
 
     def column(self, index: int) -> Any:
         """Return one column as trimmed Arrow strings, empty where a row is too short."""
@@ -177,7 +193,9 @@ class Fields:
             or (decimals[-1] < max(decimals) and steps[-1] > 2 * steps[:-1].max() + 1)
             or decimals[-1] == -1 < min(decimals[:-1])
         ):
-            raise self.lines.error(-1, "the file ends in the middle of this line; it is cut off")
+            raise self.lines.error(
+                -1, "the file looks cut off here; if it is whole, add a line end"
+            )
         return (f"line {self.lines.unended} has no line end: check that the file is complete",)
 
 

@@ -1,7 +1,7 @@
 """Dates and times as people write them, turned into UTC."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def read_times(fields: Fields, columns: list[int], date_order: str | None) -> np
     """
     parts = [fields.column(index) for index in columns]
     parts = [pc.if_else(matches(part, ABSENT), "", part) for part in parts]
-    if matches(parts[-1], f"|{NUMBER}").all():
+    if matches(parts[-1], NUMBER).sum() >= matches(parts[-1], ".+").sum() / 2:
         last = fields.parse(parts[-1], "time")
         if len(parts) == 1 or np.fmax.reduce(last) > 1e8:
             return _counted(last)
@@ -136,19 +136,18 @@ def _date_order(fields: Fields, text: pa.Array, days: list[str]) -> str:
 
 
 def _day(text: str, order: str) -> date | None:
-    numbers = re.fullmatch(r"(\d+)[-/. ](\d\d?)[-/. ](\d+)", text)
+    """Return the date that the text spells, if any. Two-digit years run from 1939, as in GMT."""
     try:
-        if numbers:
+        if re.fullmatch(r"[1-5]\d{4}", text):
+            return date(1899, 12, 30) + timedelta(int(text))  # A spreadsheet's day number.
+        if numbers := re.fullmatch(r"(\d+)[-/. ](\d\d?)[-/. ](\d+)", text):
             order = "ymd" if len(numbers[1]) == 4 else order
             year, month, day = (int(numbers[order.index(part) + 1]) for part in "ymd")
-            return date(year + (0 if year > 99 else 1900 if year >= 39 else 2000), month, day)
-        if not re.fullmatch(r"\d{8}|.*[A-Za-z]{3}.*\d\d", text):
+        elif re.fullmatch(r"\d{8}|(?=.*[A-Za-z]{3})\D*\d+\D+\d+", text):
+            year, month, day = parser.parse(text, yearfirst=order == "ymd").timetuple()[:3]
+            year = year if str(year) in text else year % 100
+        else:
             return None
-        parsed = parser.parse(text, yearfirst=order == "ymd", ignoretz=True).date()
-        return (
-            parsed.replace(year=parsed.year - 100)
-            if parsed.year >= 2039 and str(parsed.year) not in text
-            else parsed
-        )
+        return date(year + (0 if year > 99 else 1900 if year >= 39 else 2000), month, day)
     except (ValueError, OverflowError):
         return None

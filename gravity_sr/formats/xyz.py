@@ -42,6 +42,13 @@ def grid_of_points(source: str, records: Records) -> Grid | None:
     return Grid(source, "xyz grid", frame, lambda rows, columns: values[rows, columns])
 
 
+def has_square_cells(grid: Grid) -> bool:
+    """Tell a grid from parallel survey lines, whose readings are much closer than the lines."""
+    ratio = grid.frame.x.step / grid.frame.y.step
+    shrink = np.cos(np.radians((grid.region.south + grid.region.north) / 2))
+    return bool(ratio > 0.45 and ratio * shrink < 2.2)
+
+
 def is_icgem(lines: Lines) -> bool:
     """Recognise the line that ends an ICGEM header."""
     return any(line.startswith("end_of_head") for line in lines.head(300))

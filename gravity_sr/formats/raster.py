@@ -1,4 +1,4 @@
-"""GeoTIFF grids, geographic or projected."""
+"""GeoTIFF grids, geographic or projected, and the ESRI and Surfer grids that GDAL also reads."""
 
 import warnings
 from pathlib import Path
@@ -12,9 +12,16 @@ from gravity_sr.formats.grid import Grid, oriented
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.units import declared_scale
 
+RASTERS = {
+    "GeoTIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "ESRI ASCII grid": (b"ncols", b"NCOLS"),
+    "Surfer grid": (b"DSAA", b"DSBB", b"DSRB"),
+}
+"""The first bytes of each kind of file."""
 
-def open_geotiff(path: Path, source: str, layout: TableLayout) -> Grid:
-    """Open a one-band GeoTIFF without reading its values."""
+
+def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid:
+    """Open a one-band raster without reading its values."""
     import rioxarray
     import xarray as xr
     from pyproj import CRS
@@ -27,7 +34,7 @@ def open_geotiff(path: Path, source: str, layout: TableLayout) -> Grid:
                 path, mask_and_scale=True, cache=False, parse_coordinates=False
             )
     except RasterioError as error:
-        raise GravityError(f"{source}: damaged or cut-off GeoTIFF ({error})") from error
+        raise GravityError(f"{source}: damaged or cut-off {kind} ({error})") from error
     assert isinstance(raster, xr.DataArray)
     bands, rows, columns = raster.shape
     check_size(source, rows * columns, MAX_GRID_CELLS, "cells")
@@ -49,7 +56,7 @@ def open_geotiff(path: Path, source: str, layout: TableLayout) -> Grid:
 
     grid = Grid(
         source,
-        "GeoTIFF",
+        kind,
         frame_of(source, x, y, crs),
         oriented(window, (rows, columns), (transform.e < 0, transform.a < 0)),
         layout.scale or declared_scale(source, str(raster.attrs.get("units", ""))),

@@ -1,0 +1,128 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from gravity_sr import download
+from gravity_sr.catalog import Catalog
+from gravity_sr.errors import GravityError
+
+DATA = b"100 -47 12.5\n" * 1000
+SHA256 = hashlib.sha256(DATA).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers each request with the next of the server's planned replies."""
+
+    def do_GET(self):
+        reply = self.server.replies.pop(0)
+        body = {"page": b"<!DOCTYPE html>Sign in", "other": DATA[::-1]}.get(reply, DATA)
+        self.send_response(reply if isinstance(reply, int) else 200)
+        if reply != "no size":
+            self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:500] if reply in ("cut", "no size") else body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAVITY_SR_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def serve(save):
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def serve(replies, sha256="", file="leg.xyz"):
+        server.replies = replies
+        url = f"http://127.0.0.1:{server.server_port}/{file}"
+        text = f"Leg:\n  Kind: Ships\n  url: {url}\n  sha256: {sha256}\n"
+        return Catalog.load([save(text, "own.yaml")])
+
+    yield serve
+    server.shutdown()
+    server.server_close()
+
+
+def test_built_in_entries_have_their_credit():
+    sources = Catalog.load()
+    assert all(entry.citation and entry.terms for entry in sources)
+    kinds = [sources[name].kind for name in ("SSV32.1", "ssv33.1", "Swot", "egm2008", "MGL1305")]
+    assert kinds == ["satellite"] * 3 + ["reference", "ships"]
+    with pytest.raises(GravityError, match=r"try ssv32\.1"):
+        sources["ssv32"]
+
+
+def test_a_download_is_retried_and_then_cached(serve):
+    replies = [503, "cut", "whole", "other"]
+    sources = serve(replies, SHA256.upper())
+    path = sources.fetch("LEG")
+    assert (path.name, path.read_bytes()) == ("leg.xyz", DATA)
+    assert sources.fetch("leg") == path
+    assert replies == ["other"]
+    path.write_bytes(DATA[:99])
+    with pytest.raises(GravityError, match="does not match"):
+        sources.fetch("leg")
+
+
+@pytest.mark.parametrize(
+    ("replies", "sha256", "cause"),
+    [
+        (["cut"] * 3, "", "cut off"),
+        (["no size"] * 3, "", "no size"),
+        (["page"] * 3, "", "web page"),
+        (["other"] * 3, SHA256, "checksum"),
+        ([404], "", "404"),
+    ],
+)
+def test_a_bad_download_leaves_no_file(serve, cache, replies, sha256, cause):
+    with pytest.raises(GravityError, match=f"leg: could not download .*{cause}.*save it as"):
+        serve(replies, sha256).fetch("leg")
+    assert not replies
+    assert [p for p in cache.rglob("*") if p.is_file() and p.stat().st_size] == []
+
+
+def test_a_changed_address_is_downloaded_again(serve):
+    assert serve(["whole"], file="1/leg.xyz").fetch("leg").read_bytes() == DATA
+    assert serve(["other"], file="2/leg.xyz").fetch("leg").read_bytes() == DATA[::-1]
+
+
+def test_a_source_without_an_address_says_where_to_put_it(save, cache):
+    with pytest.raises(GravityError, match="no direct address") as caught:
+        Catalog.load().fetch("mgl1305")
+    assert str(cache / "mgl1305") in str(caught.value)
+    save(DATA, "cache/mgl1305/track.xyz")
+    assert Catalog.load().fetch("mgl1305") == cache / "mgl1305"
+
+
+def test_own_entries_replace_built_in_ones(save):
+    grid = save(DATA, "own/grids/v32.nc")
+    text = "\ufeffSSV32.1:\r\n  kind: satellite\r\n  path: grids/v32.nc\r\n"
+    text += "32.10:\r\n  kind: ships\r\n  obtain: no"
+    sources = Catalog.load([save(text, "own/catalog.yaml")])
+    assert sources.fetch("ssv32.1") == grid
+    assert sources["32.10"].obtain == "no"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a:\n  kind: ships\n  ulr: x", "ulr"),
+        ("a:\n  kind: ships", "one of url, path and obtain"),
+        ("a:\n  kind: ships\n  path: x\nA:\n  kind: ships", "line 4: a is given twice"),
+        ("a/b:\n  kind: ships\n  path: x", "only letters"),
+        ("a:\n\tkind: ships", "line 2"),
+        ("- a", "maps each name"),
+    ],
+)
+def test_a_faulty_catalog_is_named(save, text, cause):
+    with pytest.raises(GravityError, match=rf"own\.yaml: .*{cause}"):
+        Catalog.load([save(text, "own.yaml")])
