@@ -1,0 +1,35 @@
+"""Square windows of equal km, cut from the 1′ lattice, whose cells narrow towards the poles."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from gravity_sr.interpolation import interpolation_matrix
+
+LEAST_ASPECT = 0.05
+
+
+def aspect(lat: float) -> float:
+    """Return a cell's width over its height at that latitude in degrees."""
+    return max(float(np.cos(np.radians(lat))), LEAST_ASPECT)
+
+
+@lru_cache(256)
+def equal_km_columns(side: int, lat: float) -> tuple[int, np.ndarray]:
+    """Return `reach` and M (2 reach, side), so that rows @ M are `side` cells of equal km.
+
+    The rows hold `reach` lattice columns either side of the window's centre, a cell edge.
+    """
+    offsets = (np.arange(side) + 0.5 - side / 2) / aspect(lat)
+    reach = int(offsets[-1]) + 4
+    return reach, interpolation_matrix(offsets + reach - 0.5, 2 * reach).T
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """Return a grid whose NaN cells take the nearest value, or 0 if it has none."""
+    missing = np.isnan(values)
+    if missing.all() or not missing.any():
+        return np.nan_to_num(values)
+    nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
+    return values[tuple(nearest)]

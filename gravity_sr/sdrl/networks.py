@@ -1,0 +1,107 @@
+"""SDRL's primary and dual networks (section 3.4). All fields are in mGal, on equal-km cells."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gravity_sr.sdrl.dense import DenseBranch
+from gravity_sr.sdrl.layers import (
+    LiteMLA,
+    bicubic,
+    crop,
+    down_stage,
+    high_pass,
+    up_stage,
+    zeroed,
+)
+from gravity_sr.sdrl.settings import MARGIN, SCALE, Architecture
+
+UNIT_MGAL = 4.0
+"""A typical correction. Features and outputs are scaled by constants, never by the labels."""
+
+STEM = 7
+
+
+class Trunk(nn.Module):
+    """The paper's encoder and decoder, predicting a correction to the bicubic input."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        f, self.enlarge_first = shape.width, shape.enlarge_first
+        self.stem = nn.Conv2d(3, f, STEM)
+        self.down1 = nn.Sequential(LiteMLA(f, shape.attention_width), down_stage(f, 2 * f))
+        self.down2 = nn.Sequential(LiteMLA(2 * f, shape.attention_width), down_stage(2 * f, 4 * f))
+        self.up2 = up_stage(4 * f, 2 * f, shape.blocks)
+        self.up1 = up_stage(4 * f, f, shape.blocks)
+        self.tail = zeroed(nn.Conv2d(2 * f, 1 if self.enlarge_first else SCALE**2, 3, padding=1))
+
+    def forward(self, context: Tensor) -> Tensor:
+        """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to a correction (B, 1, 4n, 4n)."""
+        context = context - context.mean((2, 3), keepdim=True)
+        bands = [high_pass(context, sigma) / unit for sigma, unit in ((1.5, 1), (3, 4), (8, 16))]
+        x = torch.cat(bands, 1)
+        if self.enlarge_first:
+            x = crop(bicubic(x, MARGIN - 1), SCALE - STEM // 2)
+        else:
+            x = crop(x, MARGIN - STEM // 2)
+        full = functional.leaky_relu(
+            self.stem(x.contiguous(memory_format=torch.channels_last)), 0.2
+        )
+        half = self.down1(full)
+        half = torch.cat([self.up2(self.down2(half)), half], 1)
+        correction = self.tail(torch.cat([self.up1(half), full], 1)).float() * UNIT_MGAL
+        return correction if self.enlarge_first else _shuffle_smoothly(correction)
+
+
+def _shuffle_smoothly(parts: Tensor) -> Tensor:
+    """PixelShuffle fourfold, then average over one 1′ cell, which removes the checkerboard."""
+    x = functional.pad(functional.pixel_shuffle(parts, SCALE), (2, 2, 2, 2), mode="replicate")
+    for axis in (2, 3):
+        for shift in (1, 1, 2):
+            length = x.shape[axis] - shift
+            x = x.narrow(axis, 0, length) + x.narrow(axis, shift, length)
+    return x / 64
+
+
+class Primary(nn.Module):
+    """P: the trunk and an optional dense branch, trained apart and mixed on validation data."""
+
+    mix: Tensor
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.window = shape.window
+        self.trunk = Trunk(shape)
+        self.dense = DenseBranch(shape.dense_width) if shape.dense_width else None
+        self.register_buffer("mix", torch.tensor([1.0, 0.0]))
+
+    def branches(self, context: Tensor) -> Tensor:
+        """Return each branch's correction, (B, 1 or 2, 4n, 4n)."""
+        parts = [self.trunk] if self.dense is None else [self.trunk, self.dense]
+        return torch.cat([part(context) for part in parts], 1)
+
+    def forward(self, context: Tensor) -> Tensor:
+        """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to the correction (B, 1, 4n, 4n)."""
+        correction = self.mix[0] * self.trunk(context)
+        return correction if self.dense is None else correction + self.mix[1] * self.dense(context)
+
+
+class Dual(nn.Module):
+    """D: what the satellite would see of a 15″ field. It starts as the mean of each 1′ cell."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        f = shape.dual_width
+        self.body = nn.Sequential(
+            nn.Conv2d(1, f, 4, stride=2, padding=1),
+            nn.LeakyReLU(0.2, inplace=True),
+            down_stage(f, f),
+            LiteMLA(f, shape.attention_width),
+            zeroed(nn.Conv2d(f, 1, 5, padding=2)),
+        )
+
+    def forward(self, fine: Tensor) -> Tensor:
+        """Map (B, 1, 4n, 4n) to (B, 1, n, n)."""
+        coarse = functional.avg_pool2d(fine, SCALE)
+        detail = fine - bicubic(coarse - high_pass(coarse, 3))
+        return coarse + self.body(detail / UNIT_MGAL).float() * UNIT_MGAL

@@ -1,0 +1,93 @@
+"""Training data as plain arrays: canvases, the labels on them, and patches cut from them.
+
+A canvas is the satellite field around one 1° block of ocean, resampled to cells of one
+arc-minute of latitude (1.85 km) in both directions, so that turning it is physically valid.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from gravity_sr.sdrl.settings import MARGIN, SCALE
+
+TRAINING, VALIDATION, UNLABELLED = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class PatchSet:
+    """C canvases with L labels and P patches."""
+
+    canvas: np.ndarray
+    """(C, m, m) mGal, south to north and west to east."""
+    label_cell: np.ndarray
+    """(L,) increasing flat indices into the canvases enlarged to (C, 4m, 4m)."""
+    label_residual: np.ndarray
+    """(L,) ship minus satellite, mGal."""
+    label_weight: np.ndarray
+    label_own: np.ndarray
+    """(L,) whether the label lies in its canvas's own block. Each place is owned once."""
+    canvas_role: np.ndarray
+    """(C,) TRAINING, VALIDATION or UNLABELLED."""
+    patch: np.ndarray
+    """(P, 4) canvas, first row, first column and side, in 1′ cells."""
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """Concatenate sets whose canvases have one size."""
+        firsts = np.cumsum([0, *(len(part.canvas) for part in parts)])
+        cells = (SCALE * parts[0].canvas.shape[-1]) ** 2
+        arrays = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
+        for index, part in enumerate(parts):
+            arrays["label_cell"][index] = part.label_cell + firsts[index] * cells
+            arrays["patch"][index] = part.patch + np.array([firsts[index], 0, 0, 0])
+        return cls(**{name: np.concatenate(values) for name, values in arrays.items()})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read what `save` wrote."""
+        return cls(**load_file(path))
+
+    def save(self, path: Path) -> None:
+        """Write one safetensors file."""
+        save_file({f.name: np.ascontiguousarray(getattr(self, f.name)) for f in fields(self)}, path)
+
+    def patches(self, role: int, side: int) -> np.ndarray:
+        """Return the rows of `patch` with that role and side."""
+        return self.patch[(self.canvas_role[self.patch[:, 0]] == role) & (self.patch[:, 3] == side)]
+
+    def places(self, role: int) -> np.ndarray:
+        """Return the indices of the labels that canvases with that role own."""
+        canvas = self.label_cell // (SCALE * self.canvas.shape[-1]) ** 2
+        return np.flatnonzero(self.label_own & (self.canvas_role[canvas] == role))
+
+    def context(self, patches: np.ndarray) -> np.ndarray:
+        """Return the satellite in and around patches (B, 4): (B, 1, n + 2 MARGIN, n + 2 MARGIN)."""
+        return np.stack(
+            [
+                self.canvas[None, c, i - MARGIN : i + n + MARGIN, j - MARGIN : j + n + MARGIN]
+                for c, i, j, n in patches
+            ]
+        )
+
+    def labels_in(self, patch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the index, and the 15″ row and column within the patch, of each of its labels."""
+        canvas, top, left, side = patch * [1, SCALE, SCALE, SCALE]
+        size = SCALE * self.canvas.shape[-1]
+        first = (canvas * size + top) * size + left
+        start, stop = np.searchsorted(self.label_cell, [first, first + side * size])
+        row, column = np.divmod(self.label_cell[start:stop] - first, size)
+        inside = np.flatnonzero(column < side)
+        return start + inside, row[inside], column[inside]
+
+    def labels(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return residual and weight, each (B, 1, 4n, 4n), and 0 where there is no label."""
+        side = SCALE * patches[0, 3]
+        residual, weight = np.zeros((2, len(patches), 1, side, side), np.float32)
+        for k, patch in enumerate(patches):
+            index, row, column = self.labels_in(patch)
+            residual[k, 0, row, column] = self.label_residual[index]
+            weight[k, 0, row, column] = self.label_weight[index]
+        return residual, weight

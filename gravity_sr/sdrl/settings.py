@@ -1,0 +1,92 @@
+"""The sizes and weights of SDRL, and its two presets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+SCALE = 4
+"""15″ cells along one side of a 1′ cell."""
+
+MARGIN = 16
+"""1′ cells of context on each side of a patch."""
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Channel and block counts. `window` is the side, in 1′ cells, at which it predicts."""
+
+    width: int = 8
+    blocks: int = 1
+    attention_width: int = 8
+    dual_width: int = 8
+    dense_width: int = 256
+    enlarge_first: bool = False
+    window: int = 40
+
+
+@dataclass(frozen=True)
+class Curation:
+    """Limits on SSIM and RMSE between ship and satellite, on patches scaled to [0, 1]."""
+
+    ssim_min: float = 0.2
+    ssim_max: float = 1.0
+    rmse_max: float = 0.4
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Equations 3 and 5: `cycle` is λ, `dual` is μ, `consistency` is σ.
+
+    `pixel` is "l1" on patches scaled to [0, 1], as published, or "huber" in mGal.
+    """
+
+    pixel: Literal["l1", "huber"] = "huber"
+    alpha: float = 0.1
+    alpha_min: float = 0.02
+    alpha_max: float = 0.3
+    primary: float = 1.0
+    cycle: float = 0.01
+    dual: float = 0.04
+    consistency: float = 0.01
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the dual network and the unlabelled patches go unused (equation 2)."""
+        return not (self.cycle or self.dual or self.consistency)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long to train. Small data sets stop after `epochs`, before reaching `steps`."""
+
+    steps: int = 3000
+    epochs: int = 30
+    batch: int = 32
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.1
+    dense_steps: int = 12000
+    validations: int = 10
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that determines a trained model, given its labels."""
+
+    preset: str = "cpu"
+    patch_sizes: tuple[int, ...] = (24, 40)
+    architecture: Architecture = Architecture()
+    curation: Curation = Curation()
+    objective: Objective = Objective()
+    schedule: Schedule = Schedule()
+
+
+PRESETS = {
+    "cpu": Settings(),
+    "paper": Settings(
+        "paper",
+        architecture=Architecture(16, 30, 16, 16, dense_width=0, enlarge_first=True),
+        curation=Curation(0.2, 0.9, 0.4),
+        objective=Objective("l1", 0.9, 0.05, 0.95, cycle=0.1, dual=0.4, consistency=0.1),
+        schedule=Schedule(200_000, 200, 32, 1e-4, 0.0, dense_steps=0, validations=100),
+    ),
+}

@@ -1,0 +1,117 @@
+"""Train SDRL on a patch set, on CUDA where there is one."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gravity_sr.sdrl.batches import PatchBatches, PlaceBatches, samples_around
+from gravity_sr.sdrl.dense import DenseBranch
+from gravity_sr.sdrl.loop import Phase, Progress, run_phase
+from gravity_sr.sdrl.losses import HUBER_MGAL, TERMS, Loss
+from gravity_sr.sdrl.networks import Dual, Primary
+from gravity_sr.sdrl.patchset import PatchSet
+from gravity_sr.sdrl.settings import Settings
+from gravity_sr.sdrl.validation import Validator
+
+
+class _PlaceLoss(nn.Module):
+    def __init__(self, branch: DenseBranch) -> None:
+        super().__init__()
+        self.branch = branch
+
+    def forward(self, samples: Tensor, residual: Tensor) -> tuple[Tensor, Tensor]:
+        loss = functional.smooth_l1_loss(self.branch.at(samples), residual, beta=HUBER_MGAL)
+        return loss, loss.new_empty(0)
+
+
+def make_accelerator() -> Accelerator:
+    """Use bfloat16 on GPUs that have it, and join the other processes under torchrun."""
+    on_gpu = torch.cuda.is_available()
+    half = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if half else "no")
+
+
+def trunk_phase(
+    primary: Primary, validator: Validator, settings: Settings, accelerator: Accelerator
+) -> Phase:
+    """Return the training of the trunk and its dual by equation 5."""
+    loss = Loss(primary.trunk, Dual(settings.architecture), settings.objective)
+    loss.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    rank, world, schedule = accelerator.process_index, accelerator.num_processes, settings.schedule
+
+    def validate() -> dict[str, float]:
+        rms = validator.rms(validator.corrections(primary.trunk)[:, 0])
+        return {"validation_rms": rms, "alpha": loss.alpha.item()}
+
+    return Phase(
+        "trunk",
+        loss,
+        TERMS,
+        PatchBatches(validator.data, settings, rank, world),
+        validate,
+        schedule.learning_rate,
+        schedule.weight_decay,
+        schedule.validations,
+    )
+
+
+def _dense_phase(branch: DenseBranch, validator: Validator, settings: Settings) -> Phase:
+    @torch.no_grad()
+    def validate() -> dict[str, float]:
+        values = []
+        for index in np.array_split(validator.index, validator.index.size // 4096 + 1):
+            upright = np.zeros(index.size)
+            samples = samples_around(validator.data, index, upright, upright > 0)
+            values.append(branch.at(samples.to(validator.device)).cpu().numpy())
+        return {"validation_rms": validator.rms(np.concatenate(values))}
+
+    batches, validations = PlaceBatches(validator.data, settings), settings.schedule.validations
+    return Phase("dense", _PlaceLoss(branch), (), batches, validate, 1e-3, 0.2, validations)
+
+
+def train(
+    data: PatchSet,
+    settings: Settings,
+    checkpoints: Path | None = None,
+    progress: Progress = lambda *_: None,
+) -> tuple[Primary, dict[str, Any]]:
+    """Return the primary network at its best on the validation blocks, and a training record.
+
+    With `checkpoints`, an interrupted call carries on and ends with the same weights.
+    """
+    accelerator = make_accelerator()
+    torch.manual_seed(settings.schedule.seed)
+    primary = Primary(settings.architecture).to(accelerator.device)
+    validator = Validator(data, primary.window, accelerator.device)
+    phases = [trunk_phase(primary, validator, settings, accelerator)]
+    if primary.dense is not None:
+        phases.insert(0, _dense_phase(primary.dense, validator, settings))
+    history, diverged = [], []
+    for phase in phases:
+        curves, failed = run_phase(phase, accelerator, checkpoints, progress)
+        history += curves
+        diverged += [phase.name] * failed
+    corrections = validator.corrections(primary.branches)
+    mix = validator.best_mix(corrections)
+    primary.mix[: mix.size] = torch.from_numpy(mix)
+    names = ("trunk", "dense")[: mix.size]
+    validation = {
+        "readings": round(float(validator.weight.sum())),
+        "blocks": validator.blocks,
+        "satellite_rms": validator.rms(),
+        "sdrl_rms": validator.rms(corrections @ mix),
+        **{f"{name}_rms": validator.rms(corrections[:, k]) for k, name in enumerate(names)},
+    }
+    return primary.cpu().eval(), {
+        "parameters": sum(parameter.numel() for parameter in primary.parameters()),
+        "device": accelerator.device.type,
+        "mix": dict(zip(names, mix.tolist(), strict=True)),
+        "validation": validation,
+        "diverged": diverged,
+        "history": history,
+    }

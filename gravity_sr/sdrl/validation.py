@@ -1,0 +1,52 @@
+"""Errors on the validation blocks, and the mix of branches that makes them least."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gravity_sr.sdrl.patchset import VALIDATION, PatchSet
+from gravity_sr.sdrl.settings import SCALE
+
+
+class Validator:
+    """Scores corrections at the labels in the middle half of each validation window."""
+
+    def __init__(self, data: PatchSet, side: int, device: torch.device) -> None:
+        self.data, self.device = data, device
+        patches, self.cells, indices = [], [], []
+        for patch in data.patches(VALIDATION, side):
+            index, row, column = data.labels_in(patch)
+            central = (np.minimum(row, column) >= side) & (np.maximum(row, column) < 3 * side)
+            if central.any():
+                patches.append(patch)
+                self.cells.append((row * SCALE * side + column)[central])
+                indices.append(index[central])
+        self.patches, self.index = np.array(patches), np.concatenate(indices)
+        self.residual, self.weight = data.label_residual[self.index], data.label_weight[self.index]
+        self.blocks = np.unique(self.patches[:, 0]).size
+
+    @torch.no_grad()
+    def corrections(self, network: Callable[[Tensor], Tensor]) -> np.ndarray:
+        """Return each of the network's output channels at the labels: (labels, channels) mGal."""
+        values = []
+        for start in range(0, len(self.patches), 32):
+            context = torch.from_numpy(self.data.context(self.patches[start : start + 32]))
+            fields = network(context.to(self.device)).flatten(2).cpu().numpy()
+            values += [f[:, c].T for f, c in zip(fields, self.cells[start:], strict=False)]
+        return np.concatenate(values)
+
+    def rms(self, correction: np.ndarray | float = 0.0) -> float:
+        """Return the weighted RMS of ship minus corrected satellite, in mGal."""
+        return float(np.sqrt(np.average((self.residual - correction) ** 2, weights=self.weight)))
+
+    def best_mix(self, corrections: np.ndarray) -> np.ndarray:
+        """Return weights (channels,) in tenths, summing to 1 at most, with the least error.
+
+        A gain on a few blocks may be luck, so the weights shrink towards the satellite.
+        """
+        tenths = [m for m in product(range(11), repeat=corrections.shape[1]) if sum(m) <= 10]
+        best = min(np.array(tenths) / 10, key=lambda mix: self.rms(corrections @ mix))
+        return best * self.blocks / (self.blocks + 1)
