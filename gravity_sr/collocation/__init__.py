@@ -1,7 +1,7 @@
 """Least-squares collocation of ship minus prior, on a plane in km."""
 
 from gravity_sr.collocation.covariance import Covariance
-from gravity_sr.collocation.fitting import fit_covariance, rescale
+from gravity_sr.collocation.fitting import blind_variance, fit_covariance, rescale
 from gravity_sr.collocation.samples import Plane, Samples, average_readings
 from gravity_sr.collocation.solver import cross_validate, predict
 from gravity_sr.collocation.windows import REACH_KM
@@ -12,6 +12,7 @@ __all__ = [
     "Plane",
     "Samples",
     "average_readings",
+    "blind_variance",
     "cross_validate",
     "fit_covariance",
     "predict",

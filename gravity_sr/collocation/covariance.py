@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 from scipy.spatial.distance import cdist
 
-from gravity_sr.collocation import kernels
-from gravity_sr.collocation.kernels import FAST, LAG_KM, LAGS, SLOW, STEP_KM, STEPS, WHITE
 from gravity_sr.collocation.roughness import Roughness
 from gravity_sr.collocation.samples import Samples
+from gravity_sr.collocation.ship_errors import FAST, LAG_KM, LAGS, LINE, SLOW, WHITE, error_table
+from gravity_sr.collocation.spectrum import snap, table_index
 
 NUGGET = 0.01
 """The share of the signal's variance that averaging and navigation turn into white noise."""
@@ -21,31 +21,30 @@ FLOOR_MGAL = 0.1
 class Covariance:
     """Variances in mGal², and local factors on them."""
 
-    bands: np.ndarray
-    """Signal in each of kernels.WAVELENGTHS_KM."""
+    spectrum: np.ndarray
+    """Signal, shape (bands, directions)."""
     errors: np.ndarray
-    """Ship error, shape (cruises, kernels.ERRORS)."""
+    """Ship error, shape (cruises, kinds of error)."""
     roughness: Roughness
     bursts: np.ndarray
     """Each sample's factor on the short correlated errors, as in bad weather or a turn."""
     spikes: np.ndarray
     """Each sample's factor on the white noise."""
 
-    def curve(self) -> np.ndarray:
-        """Return the signal's covariance at every kernels.STEP_KM, at a roughness of one."""
-        return self.bands @ kernels.band_table()
+    def variance(self, xy: np.ndarray) -> np.ndarray:
+        """Return the signal's variance at points (n, 2) in km."""
+        return self.spectrum.sum() * self.roughness.at(xy)
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Where each pair of m samples falls in the kernels' tables. Matrices are (m, m)."""
+    """Where each pair of m samples falls in the tables of covariance. Matrices are (m, m)."""
 
     rows: np.ndarray
     xy: np.ndarray
     cruise: np.ndarray
-    step: np.ndarray
-    fraction: np.ndarray
-    """What is left of the distance after its whole steps."""
+    turning: np.ndarray
+    offset: np.ndarray
     lag: np.ndarray
     """Index into the cruises' error tables laid end to end; one past the end across cruises."""
 
@@ -53,18 +52,16 @@ class Pairs:
     def of(cls, samples: Samples, rows: np.ndarray) -> Self:
         """Measure the distances between those rows, in space and along the track."""
         part = samples.take(rows)
-        distance = cdist(part.xy, part.xy)
         along = np.rint(part.along_km / LAG_KM).astype(np.intp)
         lag = np.abs(along[:, None] - along)
-        lag[part.scattered] = np.rint(distance[part.scattered] / LAG_KM)
+        lag[part.scattered] = np.rint(cdist(part.xy[part.scattered], part.xy) / LAG_KM)
         np.minimum(lag, LAGS - 1, out=lag)
         lag[part.line[:, None] == part.line] += LAGS
         present, local = np.unique(part.cruise, return_inverse=True)
         if len(present) > 1:
             lag = np.where(local[:, None] == local, lag + 2 * LAGS * local, 2 * LAGS * len(present))
-        distance = np.minimum(distance / STEP_KM, STEPS - 2)
-        step = distance.astype(np.intp)
-        return cls(rows, part.xy, part.cruise, step, (distance - step).astype(np.float32), lag)
+        cells = snap(part.xy)
+        return cls(rows, part.xy, part.cruise, part.turning, table_index(cells, cells), lag)
 
 
 @dataclass(frozen=True)
@@ -79,16 +76,14 @@ class System:
     """Lower Cholesky factor of the whole."""
 
     @classmethod
-    def build(cls, pairs: Pairs, covariance: Covariance, curve: np.ndarray) -> Self:
-        """Assemble and factorise; `curve` is covariance.curve()."""
+    def build(cls, pairs: Pairs, covariance: Covariance, table: np.ndarray) -> Self:
+        """Assemble and factorise; `table` is the spectrum's covariance_table."""
         amplitude = np.sqrt(covariance.roughness.at(pairs.xy))
-        signal = np.diff(curve).take(pairs.step)
-        signal *= pairs.fraction
-        signal += curve.take(pairs.step)
+        signal = table.take(pairs.offset)
         signal *= np.outer(amplitude, amplitude)
         errors = covariance.errors[np.unique(pairs.cruise)]
         fast, total = (
-            np.append(errors[:, part] @ kernels.error_table()[part], 0).take(pairs.lag)
+            np.append(errors[:, part] @ error_table()[part], 0).take(pairs.lag)
             for part in (FAST, SLOW)
         )
         burst = np.sqrt(covariance.bursts[pairs.rows])
@@ -97,7 +92,8 @@ class System:
         total += signal
         white = covariance.errors[pairs.cruise, WHITE] * covariance.spikes[pairs.rows]
         nugget = NUGGET * signal.diagonal() + 1e-3 * total.diagonal() + FLOOR_MGAL**2
-        total[np.diag_indices_from(total)] += white + nugget
+        turns = pairs.turning * covariance.errors[pairs.cruise, LINE] / 2
+        total[np.diag_indices_from(total)] += white + nugget + turns
         factor = cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
         return cls(amplitude, signal, fast, white, factor)
 

@@ -49,6 +49,8 @@ class Samples:
     along_km: np.ndarray
     line: np.ndarray
     """Numbers the straight runs of track."""
+    turning: np.ndarray
+    """True on either side of a change of line, where the error may be that of either."""
     stretch: np.ndarray
     """Numbers the pieces that validation leaves out together, across all cruises."""
     scattered: np.ndarray
@@ -91,7 +93,9 @@ def average_readings(
     stretch = np.unique(pieces, axis=0, return_inverse=True)[1]
     line = np.full(len(xy), -1)
     line[~scattered] = number_lines(xy[~scattered], cruise[~scattered])
-    return Samples(xy, cruise, mean_by(member, along), line, stretch, scattered), member
+    turn = (np.diff(line) != 0) & (np.diff(cruise) == 0)
+    turning = np.r_[turn, False] | np.r_[False, turn]
+    return Samples(xy, cruise, mean_by(member, along), line, turning, stretch, scattered), member
 
 
 def mean_by(member: np.ndarray, values: ArrayLike) -> np.ndarray:

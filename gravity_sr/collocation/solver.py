@@ -5,11 +5,11 @@ from scipy.linalg import blas, cho_solve, lapack
 from scipy.spatial import KDTree
 
 from gravity_sr.collocation.covariance import Covariance, Pairs, System
-from gravity_sr.collocation.kernels import STEP_KM
 from gravity_sr.collocation.samples import Samples
+from gravity_sr.collocation.spectrum import CELL_KM, SIDE, covariance_table, snap, table_index
 from gravity_sr.collocation.windows import cover
 
-CHUNK = 512
+CHUNK = 256
 
 
 def predict(
@@ -20,7 +20,9 @@ def predict(
     The signal is C_ps (C_ss + C_errors)⁻¹ residual. A point's value does not depend on which other
     points are asked for.
     """
-    curve, tree = covariance.curve(), KDTree(xy, balanced_tree=False, compact_nodes=False)
+    table = covariance_table(covariance.spectrum)
+    single = table.astype(np.float32)
+    tree = KDTree(xy, balanced_tree=False, compact_nodes=False)
     signal, explained, total = np.zeros((3, len(xy)))
     for window in cover(samples.xy):
         reach = window.half.max() + window.taper_km
@@ -29,56 +31,58 @@ def predict(
         points, weight = points[weight > 0], weight[weight > 0]
         if not len(points):
             continue
-        system = System.build(Pairs.of(samples, window.rows), covariance, curve)
-        sources, targets = samples.xy[window.rows] - window.centre, xy[points] - window.centre
-        mean, power = _evaluate(system, residual[window.rows], curve, sources, targets)
+        system = System.build(Pairs.of(samples, window.rows), covariance, table)
+        sources = snap(samples.xy[window.rows])
+        mean, power = _evaluate(system, residual[window.rows], single, sources, xy[points])
         signal[points] += weight * mean
         explained[points] += weight * power
         total[points] += weight
     total = np.maximum(total, 1e-12)
     signal *= np.sqrt(covariance.roughness.at(xy)) / total
-    return signal, np.clip(1 - explained / total / max(curve[0], 1e-12), 0, 1)
+    return signal, np.clip(1 - explained / total / max(covariance.spectrum.sum(), 1e-12), 0, 1)
 
 
 def _evaluate(
-    system: System, residual: np.ndarray, curve: np.ndarray, sources: np.ndarray, xy: np.ndarray
+    system: System, residual: np.ndarray, table: np.ndarray, sources: np.ndarray, xy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and the explained variance at a roughness of one, in single precision."""
+    """Return the mean and the explained variance at a roughness of one, in single precision.
+
+    The mean is interpolated between the table's cells, which would otherwise show as steps.
+    """
     alpha = (cho_solve((system.factor, True), residual) * system.amplitude).astype(np.float32)
     whiten = (lapack.dtrtri(system.factor, lower=True)[0] * system.amplitude).astype(np.float32)
-    table = curve.astype(np.float32)
-    (east, north), (x, y) = ((p.T / STEP_KM).astype(np.float32, order="C") for p in (sources, xy))
     mean, power = np.empty((2, len(xy)))
     for start in range(0, len(xy), CHUNK):
         part = slice(start, start + CHUNK)
-        steps = np.square(x[part, None] - east)
-        steps += np.square(y[part, None] - north)
-        cross = table.take(
-            np.rint(np.sqrt(steps, out=steps), out=steps).astype(np.intp), mode="clip"
-        )
-        mean[part] = cross @ alpha
+        cells = snap(xy[part])
+        index, rest = table_index(cells, sources), xy[part] / CELL_KM - cells
+        cross = table.take(index)
+        mean[part] = snapped = cross @ alpha
+        for axis, stride in enumerate((SIDE, 1)):
+            beside = index + stride * np.sign(rest[:, axis, None]).astype(int)
+            change = table.take(beside, mode="clip") @ alpha - snapped
+            mean[part] += np.abs(rest[:, axis]) * change
         white = blas.strmm(1.0, whiten, cross.T, lower=True, overwrite_b=True)
         power[part] = np.einsum("ij,ij->j", white, white)
     return mean, power
 
 
 def cross_validate(
-    samples: Samples, residuals: np.ndarray, covariance: Covariance
+    samples: Samples, residual: np.ndarray, covariance: Covariance
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Predict the signal at each sample without its stretch, for each column of `residuals`.
+    """Return what `predict` would at each sample if its stretch were left out.
 
-    Returns the signal (n, columns) and the share of its variance left unexplained (n,). Removing
-    a stretch is a low-rank change to the inverse, so each window is factorised once.
+    Removing a stretch is a low-rank change to the inverse, so each window is factorised once.
     """
-    curve = covariance.curve()
-    signal, left = np.zeros_like(residuals), np.ones(len(samples))
+    table = covariance_table(covariance.spectrum)
+    signal, left = np.zeros(len(samples)), np.ones(len(samples))
     for window in cover(samples.xy):
         core = window.holds(samples.xy[window.rows])
         if not core.any():
             continue
-        system = System.build(Pairs.of(samples, window.rows), covariance, curve)
+        system = System.build(Pairs.of(samples, window.rows), covariance, table)
         inverse, stretches = system.inverse(), samples.stretch[window.rows]
-        alpha = inverse @ residuals[window.rows]
+        alpha = inverse @ residual[window.rows]
         for stretch in np.unique(stretches[core]):
             out = np.flatnonzero(stretches == stretch)
             wanted = out[core[out]]

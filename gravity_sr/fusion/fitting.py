@@ -1,15 +1,23 @@
 """Fit one district: covariance, crossovers, weights and calibration, then the final field."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gravity_sr.collocation import Covariance, Plane, cross_validate, fit_covariance, rescale
-from gravity_sr.collocation.kernels import ERRORS, WAVELENGTHS_KM
+from gravity_sr.collocation import (
+    Covariance,
+    Plane,
+    blind_variance,
+    cross_validate,
+    fit_covariance,
+    rescale,
+)
+from gravity_sr.collocation.ship_errors import ERRORS
+from gravity_sr.collocation.spectrum import WAVELENGTHS_KM
 from gravity_sr.errors import GravityError
-from gravity_sr.fusion.adjustment import adjust_lines, helps, rms
+from gravity_sr.fusion.adjustment import LEAST_TESTS, adjust_lines, helps, rms
 from gravity_sr.fusion.model import Fusion
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.fusion.weights import (
@@ -21,9 +29,6 @@ from gravity_sr.fusion.weights import (
     share_of,
 )
 from gravity_sr.geometry import cartesian_km, nearest_km
-
-if TYPE_CHECKING:
-    from gravity_sr.sslmf.field import SslmfField
 
 DEFAULT_SIGMA_MGAL = 4.0
 """The satellite's error where there is no model and too few ships to measure it."""
@@ -67,6 +72,9 @@ def fuse(
         table = _unaided(readings, prior_sigma or DEFAULT_SIGMA_MGAL)
     final = trial if seen is whole else _extend(trial, whole, stated)
     findings = final.findings | _describe(final.covariance, cruises)
+    if not final.covariance.spectrum.any():
+        note = "The ships show nothing beyond their own errors, so they add no detail."
+        findings["notes"] = [*findings["notes"], note]
     findings |= {"readings": len(used), "samples": len(whole.samples)}
     adjustment = final.adjustment.reindex(readings.index, fill_value=0.0).rename("adjustment")
     return replace(final, adjustment=adjustment, findings=findings), table
@@ -75,50 +83,54 @@ def fuse(
 def _choose(
     survey: Survey, plane: Plane, stated: np.ndarray, prior_sigma: float | None, crossovers: bool
 ) -> Fusion:
-    """Fit collocation, and settle its weights by leaving out each stretch in turn."""
+    """Fit collocation, settle its weights, and decide on the crossover adjustment."""
     readings, samples, notes = survey.readings, survey.samples, []
     enough = len(np.unique(samples.stretch)) >= LEAST_STRETCHES and len(samples) >= LEAST_SAMPLES
     covariance, rejected = fit_covariance(samples, survey.residual(), survey.guide(), stated)
-    residual = survey.residual(1 - rejected)
     if prior_sigma is None:
-        prior_sigma = max(float(residual.std()), SHIP_MGAL) if enough else DEFAULT_SIGMA_MGAL
+        spread = max(float(survey.mean(readings.levelled - readings.prior).std()), SHIP_MGAL)
+        prior_sigma = spread if enough else DEFAULT_SIGMA_MGAL
         source = "the spread of ship minus satellite" if enough else "an assumed value"
         notes.append(f"Without a model, the uncertainty far from ships is {source}.")
-    selection = (readings.fold == "selection").to_numpy()
-    correction, figures = adjust_lines(readings, samples.line[survey.member], selection)
-    candidates = np.column_stack([residual, residual + survey.mean(correction)])
-    signals, left = cross_validate(samples, candidates, covariance)
-    chosen = survey.mean(selection) > 0.5
-    errors = ((candidates[chosen, 1:] - signals[chosen]) ** 2).sum(axis=0)
-    applied = bool(crossovers and helps(figures) and errors[1] < errors[0])
-    if crossovers and not figures["selection_count"]:
-        notes.append("No crossover lies on the selection fold, so no adjustment could be tested.")
-    residual, signal = candidates[:, int(applied)], signals[:, int(applied)]
-    weights = Weights(prior_sigma, 1 - rejected, floor=min(prior_sigma / 2, 2.0))
+    weights, validation = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2), None
     if enough:
-        loss = share_of(-signal * left, residual - signal, samples.stretch, GAIN_SIGMA)
-        weights = replace(weights, gain=1 - loss)
-        variance = left * covariance.bands.sum() * covariance.roughness.at(samples.xy)
-        ship = survey.mean(readings.noise.fillna(SHIP_MGAL) ** 2)
-        misfit = residual - weights.shrink(signal, left)
-        scale, floor = calibrate(misfit - misfit.mean(), variance, ship, prior_sigma)
-        weights = replace(weights, variance_scale=scale, floor=floor)
+        weights, validation = _validate(survey, covariance, weights)
     else:
         notes.append(
             "There is too little track to validate on: the covariance rests largely on "
             "assumed values, and the uncertainty is not calibrated."
         )
-    validation = {
-        "prior": rms(residual),
-        "collocation": rms(residual - weights.shrink(signal, left)),
-    }
+    selection = (readings.fold == "selection").to_numpy()
+    correction, figures = adjust_lines(readings, samples.line[survey.member], selection)
+    applied = crossovers and helps(figures)
+    if crossovers and figures["selection_count"] < LEAST_TESTS:
+        notes.append("Too few crossovers lie on the selection fold to test an adjustment.")
     findings = {
         "crossovers": figures | {"applied": applied},
-        "validation_rms": validation if enough else None,
+        "validation_rms": validation,
         "notes": notes,
     }
-    adjustment = pd.Series(correction * applied, readings.index)
+    adjustment, residual = (
+        pd.Series(correction * applied, readings.index),
+        survey.residual(1 - rejected),
+    )
     return Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
+
+
+def _validate(
+    survey: Survey, covariance: Covariance, weights: Weights
+) -> tuple[Weights, dict[str, float | None]]:
+    """Leave out each stretch in turn to set the gain and calibrate the uncertainty."""
+    samples, residual = survey.samples, survey.residual(weights.prior_trust)
+    signal, left = cross_validate(samples, residual, covariance)
+    loss = share_of(-signal * left, residual - signal, samples.stretch, GAIN_SIGMA)
+    weights = replace(weights, gain=1 - loss)
+    misfit = residual - weights.shrink(signal, left)
+    variance = left * blind_variance(covariance, samples, residual)
+    ship = survey.mean(survey.readings.noise.fillna(SHIP_MGAL) ** 2)
+    scale, floor = calibrate(misfit - misfit.mean(), variance, ship, weights.prior_sigma)
+    figures = {"prior": rms(survey.residual()), "collocation": rms(misfit)}
+    return replace(weights, variance_scale=scale, floor=floor), figures
 
 
 def _labels(survey: Survey, adjustment: pd.Series) -> list[np.ndarray]:
@@ -139,7 +151,7 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
     from gravity_sr.sslmf.field import SslmfField
 
     labels = _labels(survey, fusion.adjustment)
-    field: SslmfField = SslmfField.fit(*labels, selection, seed=seed)
+    field = SslmfField.fit(*labels, selection, seed=seed)
     covariance = fusion.covariance
     rival = replace(
         fusion,
@@ -154,6 +166,7 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
     guess = rival.at(*_inputs(survey.readings.iloc[rows]))
     change, misfit = guess["sslmf"] - guess["collocation"], labels[2][rows] - guess["collocation"]
     share = share_of(change, misfit, fusion.samples.stretch[chosen], SSLMF_SIGMA)
+    share *= bool(covariance.spectrum.any())
     selection_rms = {"collocation": rms(misfit), "sslmf": rms(misfit - change)}
     return replace(
         fusion,
@@ -170,11 +183,15 @@ def _extend(trial: Fusion, whole: Survey, stated: np.ndarray) -> Fusion:
         correction = adjust_lines(readings, whole.samples.line[whole.member], correction != 0)[0]
     adjustment = pd.Series(correction, readings.index)
     residual = whole.residual(trial.weights.prior_trust)
+    if trial.covariance.spectrum.any():
+        covariance = rescale(trial.covariance, whole.samples, residual, stated)
+    else:  # The only feature may lie in the reporting fold.
+        covariance = fit_covariance(whole.samples, residual, 0 * residual, stated)[0]
     return replace(
         trial,
         samples=whole.samples,
-        residual=residual + whole.mean(correction),
-        covariance=rescale(trial.covariance, whole.samples, residual, stated),
+        residual=residual,
+        covariance=covariance,
         sslmf=None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment)),
         adjustment=adjustment,
     )
@@ -205,7 +222,7 @@ def _describe(covariance: Covariance, cruises: pd.Index) -> dict[str, Any]:
     return {
         "spectrum": {
             "wavelength_km": WAVELENGTHS_KM.tolist(),
-            "signal_mgal": np.sqrt(covariance.bands).round(3).tolist(),
+            "signal_mgal": np.sqrt(covariance.spectrum.sum(axis=1)).round(3).tolist(),
         },
         "noise_mgal": {
             str(name): dict(zip(ERRORS, sigmas.round(3).tolist(), strict=True))

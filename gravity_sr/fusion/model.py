@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gravity_sr.sslmf.field import SslmfField
 
 NODE_CELLS = 3
-"""Collocation is evaluated at every third cell (1.4 km), finer than the samples that it rests on."""
+"""Collocation is evaluated at every third cell (1.4 km), closer than the samples."""
 LOBES = 3
 
 
@@ -66,7 +66,7 @@ class Fusion:
         return {k: v.astype(np.float32) for k, v in result.items() if k != "collocation"}
 
     def _collocate(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        """Return the signal, its error's variance and the nearness of ships (0..1), shape (3, n)."""
+        """Return the signal, its error's variance and the nearness of ships, shape (3, n)."""
         xy = self.plane.project(lon, lat)
         nearness = smoothstep(2 - 2 * nearest_km(xy, self.samples.xy, REACH_KM) / REACH_KM)
         near = nearness > 0
@@ -75,7 +75,7 @@ class Fusion:
             signal[near], left[near] = predict(
                 self.samples, self.residual, self.covariance, xy[near]
             )
-        variance = left * self.covariance.bands.sum() * self.covariance.roughness.at(xy)
+        variance = left * self.covariance.variance(xy)
         return np.stack([self.weights.shrink(signal, left), variance, nearness])
 
     def _combine(

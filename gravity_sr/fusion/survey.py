@@ -8,10 +8,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gravity_sr.collocation import Plane, Samples, average_readings
-from gravity_sr.collocation.kernels import ERRORS, SLOW
 from gravity_sr.collocation.samples import mean_by
+from gravity_sr.collocation.ship_errors import ERRORS, SLOW
 
-NOISE_SHARES = {"white": 0.5, "filtered": 0.0, "4 km": 0.25, "25 km": 0.25}
+NOISE_SHARES = {
+    "white": 0.5,
+    "1 km filter": 0.0,
+    "1.5 km filter": 0.0,
+    "2.2 km filter": 0.0,
+    "4 km": 0.25,
+    "25 km": 0.25,
+}
 """How a stated noise is divided among the short errors."""
 GRID_NOISE_MGAL = 1.0
 
@@ -35,8 +42,16 @@ class Survey:
         return mean_by(self.member, values)
 
     def residual(self, trust: float = 1.0) -> np.ndarray:
-        """Return ship minus a prior that keeps that share of its change to the satellite."""
-        return self.mean(self.readings.levelled - self.readings.prior) + (1 - trust) * self.guide()
+        """Return ship minus a prior that keeps that share of its change to the satellite.
+
+        Levelling's `drift`, if the table has it, is put back about its mean. Collocation models
+        the drift itself and uses the crossings to do so, while smoothing along the track spreads
+        each line's error, and some signal, over the lines before and after.
+        """
+        table, cruise = self.readings, self.samples.cruise
+        drift = self.mean(table.get("drift", np.zeros(len(table))))
+        drift -= pd.Series(drift).groupby(cruise).transform("mean").to_numpy()
+        return self.mean(table.levelled - table.prior) + drift + (1 - trust) * self.guide()
 
     def guide(self) -> np.ndarray:
         """Return prior minus satellite at the samples."""

@@ -63,7 +63,7 @@ def calibrate(
     candidates, with a prior that keeps the scale near 1.
     """
     every = slice(None, None, len(misfit) // 5000 + 1)
-    scales = np.geomspace(0.7, 3, 16)[:, None]
+    scales = np.geomspace(1, 3, 16)[:, None]
     floors = np.linspace(0.1, FLOOR_SHARE * prior_sigma, 24)
     total = scales[..., None] * variance[every] + floors[:, None] ** 2 + ship[every]
     cost = (np.log(total) + misfit[every] ** 2 / total).sum(axis=2) / 10 + (

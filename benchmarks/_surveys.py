@@ -1,0 +1,25 @@
+"""Simulated surveys, cleaned as the pipeline would, for the fusion's benchmark and tests."""
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import map_coordinates
+
+from gravity_sr.geometry import COARSE, Lattice
+from gravity_sr.preparation.cleaning import Cleaning
+from gravity_sr.simulation import Ocean
+
+
+def satellite_at(ocean: Ocean, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Sample the ocean's satellite grid with a cubic spline."""
+    index = np.broadcast_arrays(*Lattice.covering(ocean.region, COARSE).index(lon, lat))
+    return map_coordinates(ocean.satellite.values, index, float, mode="reflect")
+
+
+def cleaned(ocean: Ocean, cruise: pd.DataFrame, *, gridded: bool = False) -> pd.DataFrame:
+    """Return the usable readings of one cruise, with the satellite as their prior."""
+    satellite = satellite_at(ocean, cruise.lon.to_numpy(), cruise.lat.to_numpy())
+    raw = cruise.assign(
+        satellite=satellite, reference=satellite, correction=0.0, suspect=False, excluded=False
+    )
+    table = Cleaning().apply(raw.reset_index(drop=True), gridded=gridded)
+    return table.assign(prior=satellite, noise=np.nan, exempt=False).query("flag == 'ok'")

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pyproj import Geod
+
+from gravity_sr.collocation import Plane, cross_validate, predict, windows
+from gravity_sr.collocation.spectrum import (
+    DIRECTIONS,
+    SIDE,
+    WAVELENGTHS_KM,
+    covariance_table,
+    sector_sums,
+    snap,
+    table_index,
+)
+
+SHAPE = len(WAVELENGTHS_KM), DIRECTIONS
+
+
+@pytest.mark.parametrize(("lon", "lat"), [(0, 0), (179.9, -60), (30, 89)])
+def test_the_plane_keeps_distance_and_bearing(lon, lat):
+    end_lon, end_lat, _ = Geod(a=6371e3, f=0).fwd(lon, lat, 30, 200e3)
+    np.testing.assert_allclose(Plane(lon, lat).project(end_lon, end_lat), [100, 173.2], atol=0.05)
+
+
+def test_one_sector_is_a_wave_of_its_length_and_direction():
+    spectrum = np.zeros(SHAPE)
+    spectrum[list(WAVELENGTHS_KM).index(18), DIRECTIONS // 4] = 4
+    half = 9 / np.sqrt(2)
+    offsets = snap(np.array([[0, 0], [half, half], [half, -half], [500, 0]]))
+    here, across, along, far = covariance_table(spectrum)[table_index(offsets, offsets[:1])][:, 0]
+    assert here == pytest.approx(4)
+    assert across < -3.5 < 3.5 < along
+    assert far == 0
+
+
+def test_any_spectrum_is_positive_definite_and_sector_sums_are_its_adjoint():
+    rng = np.random.default_rng(0)
+    spectrum, weights = rng.random(SHAPE) ** 8, rng.normal(size=SIDE**2)
+    table, cells = covariance_table(spectrum), snap(rng.uniform(0, 200, (500, 2)) * [1, 0.05])
+    assert np.linalg.eigvalsh(table[table_index(cells, cells)]).min() > -0.005 * spectrum.sum()
+    assert (sector_sums(weights) * spectrum).sum() == pytest.approx(table @ weights)
+
+
+def test_cross_validation_equals_solving_without_the_stretch(fitted):
+    samples, residual, covariance = fitted[0].samples, fitted[0].residual, fitted[0].covariance
+    samples = replace(samples, xy=snap(samples.xy) / 4)
+    out = samples.stretch == 7
+    rest = replace(covariance, bursts=covariance.bursts[~out], spikes=covariance.spikes[~out])
+    direct = predict(samples.take(~out), residual[~out], rest, samples.xy[out])
+    for quick, slow in zip(cross_validate(samples, residual, covariance), direct, strict=True):
+        np.testing.assert_allclose(quick[out], slow, atol=2e-3)
+
+
+def test_small_windows_match_one_large_solution(fitted, monkeypatch):
+    fusion = fitted[0]
+    xy = np.linspace([-25, -22], [25, 22], 600)
+    whole = predict(fusion.samples, fusion.residual, fusion.covariance, xy)[0]
+    monkeypatch.setattr(windows, "MOST_SAMPLES", 200)
+    assert len(list(windows.cover(fusion.samples.xy))) > 15
+    difference = predict(fusion.samples, fusion.residual, fusion.covariance, xy)[0] - whole
+    assert 0 < difference.std() < 0.15 * whole.std()
+    assert np.abs(np.diff(difference)).max() < 0.1
