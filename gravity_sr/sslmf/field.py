@@ -1,7 +1,7 @@
 """SSLMF on gravity: low fidelity is EGM2008, medium the satellite or SDRL field, high the ships."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,16 +20,13 @@ SCHEDULE = Schedule(
     steps=120,
     rate=4e-2,
     rounds=3,
-    round_steps=30,
     round_rate=5e-3,
     patience=1,
     huber=1.5,
     batch=512,
 )
 DECAY_BINS = 10.0
-"""The weight decay is this over the number of bins, so that a short cruise teaches little."""
-
-GAPS_PER_BIN, MOST_LABELS = 4, 8000
+GAPS_PER_BIN, MOST_LABELS, MOST_PAIRS = 4, 8000, 2_000_000
 WIDEST_DEGREES = 30
 MEDIUM_MGAL = 200
 
@@ -75,8 +72,7 @@ class SslmfField:
         axes = local_axes(*readings[:2])
         bins = binned(axes, readings, ~withheld)
         scale = max(float(np.abs(bins.misfit).mean() * np.sqrt(np.pi / 2)), 0.1)
-        schedule = replace(SCHEDULE, weight_decay=DECAY_BINS / len(bins.misfit))
-        model = SSLMF(ARCHITECTURE, schedule, seed=seed, standardise=False)
+        model = SSLMF(ARCHITECTURE, schedule_for(bins), seed=seed, standardise=False)
         field = cls(axes, bins, scale, float(bins.medium.mean()), model)
         field._train(binned(axes, readings, withheld) if withheld.any() else None, resume=False)
         return field
@@ -88,13 +84,8 @@ class SslmfField:
         readings = checked(lon, lat, ship, medium, low)
         bins = binned(self.axes, readings, np.ones(readings.shape[1], bool))
         model = SSLMF.from_arrays(self.model.to_arrays())
-        model.schedule = replace(
-            SCHEDULE,
-            steps=SCHEDULE.steps // 3,
-            rate=SCHEDULE.rate / 3,
-            rounds=1,
-            weight_decay=DECAY_BINS / len(bins.misfit),
-        )
+        whole = schedule_for(bins)
+        model.schedule = replace(whole, steps=whole.steps // 3, rate=whole.rate / 3, rounds=1)
         field = replace(self, bins=bins, model=model)
         field._train(None, resume=True)
         return field
@@ -119,7 +110,7 @@ class SslmfField:
         return {
             "axes": self.axes,
             "scaling": np.array([self.scale, self.level]),
-            **{f"bins.{name}": value for name, value in vars(self.bins).items()},
+            **{f"bins.{name}": value for name, value in asdict(self.bins).items()},
             **{f"model.{name}": value for name, value in self.model.to_arrays().items()},
         }
 
@@ -146,7 +137,8 @@ class SslmfField:
 
     def _train(self, withheld: Bins | None, *, resume: bool) -> None:
         bins, random = self.bins, np.random.default_rng(self.model.seed)
-        drawn = random.permutation(len(bins.misfit) * GAPS_PER_BIN)[:MOST_LABELS] // GAPS_PER_BIN
+        most = min(MOST_LABELS, int(MOST_PAIRS / bins.crowding()))
+        drawn = random.permutation(len(bins.misfit) * GAPS_PER_BIN)[:most] // GAPS_PER_BIN
         # An empty cell borrows low and medium from a bin beside it. Its label will be the
         # model's own answer to those inputs, so they need only be plausible.
         beside = drawn[: len(drawn) // 2]
@@ -157,7 +149,7 @@ class SslmfField:
         ]
         parts[1][-1][:] = np.nan
         if withheld:
-            some = random.permutation(len(withheld.misfit))[: MOST_LABELS // 4]
+            some = random.permutation(len(withheld.misfit))[: most // 2]
             parts.append(self._examples(bins.sums_at(withheld.position[some]), withheld, some))
         x, low, medium, high = (np.concatenate(column) for column in zip(*parts, strict=True))
         validation = np.arange(len(high)) >= 2 * (len(drawn) + len(beside))
@@ -174,6 +166,13 @@ class SslmfField:
         ]
         fields.append(bins.misfit[index] / self.scale)
         return [np.vstack([x, turned]), *(np.r_[values, -values] for values in fields)]
+
+
+def schedule_for(bins: Bins) -> Schedule:
+    """Train for less time, and with more weight decay, the fewer the readings."""
+    count = len(bins.misfit)
+    steps = min(SCHEDULE.steps, 30 + count // 16)
+    return replace(SCHEDULE, steps=steps, round_steps=steps // 6, weight_decay=DECAY_BINS / count)
 
 
 def checked(*columns: ArrayLike) -> np.ndarray:

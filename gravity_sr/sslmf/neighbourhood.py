@@ -6,6 +6,7 @@ of the readings' misfits, and of the weights alone. The weights sum to 1 on a st
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,8 +15,8 @@ from scipy.spatial import KDTree
 from torch.nn.functional import grid_sample
 
 BIN_KM = 1.5
-SCALES_KM = np.array([1.5, 2.5, 4, 6, 9], np.float32)
-DAMPINGS = (0.01, 0.1, 1.0)
+SCALES_KM = np.array([1.8, 2.8, 4, 6, 9], np.float32)
+DAMPINGS = (0.1, 0.5, 3.0)
 """Each scale's mean is offered three times, shrunk by little to much where ships are few."""
 
 WINDOW_KM = 32
@@ -43,6 +44,15 @@ class Bins:
         x, y, *means = (np.bincount(index, column) / count for column in (*position.T, *values))
         return cls(np.c_[x, y], along_km[first], *means)
 
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.position)
+
+    def crowding(self) -> float:
+        """Return about how many bins lie within the window of one bin."""
+        some = self.position[:: len(self.position) // 100 + 1]
+        return float(self._tree.query_ball_point(some, WINDOW_KM, return_length=True).mean())
+
     def sums_at(self, places: np.ndarray) -> np.ndarray:
         """Return the sums at places (n, 2)."""
         return self._sums(len(places), *self._pairs(places))
@@ -68,14 +78,13 @@ class Bins:
         The sums are exact on a fixed 1 km lattice and bicubic between its nodes, so the cost
         of a place does not grow with the number of readings round it.
         """
-        tree = KDTree(self.position)
         tiles = np.floor(places / TILE_KM).astype(np.int64)
         keys = tiles[:, 0] * 2**32 + tiles[:, 1]
         order = np.argsort(keys, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else []
         for group in groups:
             centre = (tiles[group[0]] + 0.5) * TILE_KM
-            near = tree.query_ball_point(centre, TILE_KM / 2 + 2 + WINDOW_KM, p=np.inf)
+            near = self._tree.query_ball_point(centre, TILE_KM / 2 + 2 + WINDOW_KM, p=np.inf)
             if near:
                 yield group, self._tile_sums(np.array(near), centre, places[group])
 
@@ -91,9 +100,7 @@ class Bins:
         return np.moveaxis(sums.numpy().reshape(2, len(SCALES_KM), -1), -1, 0)
 
     def _pairs(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        pairs = KDTree(places).sparse_distance_matrix(
-            KDTree(self.position), WINDOW_KM, output_type="ndarray"
-        )
+        pairs = KDTree(places).sparse_distance_matrix(self._tree, WINDOW_KM, output_type="ndarray")
         return pairs["i"].copy(), pairs["j"].copy(), pairs["v"].astype(np.float32)
 
     def _sums(self, count: int, place: np.ndarray, other: np.ndarray, km: np.ndarray) -> np.ndarray:

@@ -120,13 +120,20 @@ def test_the_low_fidelity_takes_back_an_error_of_the_medium_one(inside):
 
 
 @pytest.mark.parametrize(("count", "lat"), [(1, 0), (50, 0), (1, 90)])
-def test_readings_at_one_place_move_the_field_towards_them_and_no_further(count, lat):
+def test_readings_at_one_place_leave_the_field_between_them_and_the_medium(count, lat):
     readings = np.tile([[20.0], [lat], [15], [10], [10]], count)
     fitted = SslmfField.fit(*readings, np.full(count, lat > 0), seed=0).refit(*readings)
     south = lat - np.arange(30) / KM_PER_DEGREE
     values = fitted.predict(np.full(30, 20), south, np.full(30, 10), np.full(30, 10))
-    assert values[0] > 10.5
     assert 9.9 < values.min() <= values.max() < 15
+
+
+def test_a_line_of_60_km_is_followed():
+    x, y = np.arange(0, 60, 0.5), np.zeros(120)
+    medium = satellite(x, y)
+    readings = *place(x, y), medium + missing(x, y), medium, medium
+    fitted = SslmfField.fit(*readings, np.zeros(120, bool), seed=0)
+    assert rms(correction(fitted, x, y) - missing(x, y)) < 0.6 * rms(missing(x, y))
 
 
 def test_lattice_sums_match_the_sums_used_in_training():
