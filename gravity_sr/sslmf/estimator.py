@@ -57,7 +57,8 @@ class SSLMF:
     @property
     def rho(self) -> dict[str, float]:
         """Each module's weight on its linear network, averaged over the members."""
-        return {name: float(m.rho.detach().mean()) for name, m in self.network.named_children()}
+        weights = self.network.state_dict()
+        return {name: float(weights[f"{name}.rho"].mean()) for name in ("l2h", "m2h", "h2h")}
 
     def fit(
         self,
@@ -125,7 +126,7 @@ class SSLMF:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], device: str | None = None) -> Self:
         """Rebuild an estimator from `to_arrays`."""
         layout, schedule, options = json.loads(arrays["settings"].tobytes())
-        shape = Architecture(**{k: tuple(v) if "widths" in k else v for k, v in layout.items()})
+        shape = Architecture(**layout | {k: tuple(layout[k]) for k in ("widths", "linear_widths")})
         model = cls(shape, Schedule(**schedule), **options, device=device)
         model._centre, model._scale = arrays["centre"], arrays["scale"]
         network = Network(shape, len(model._centre) - 3, model.seed)

@@ -160,10 +160,9 @@ class SslmfField:
 
         The turned copies keep a cruise's mean misfit from being spread far off its track.
         """
-        x, *fields = self._inputs(sums, bins.medium[index], bins.low[index])
-        turned = self._inputs(sums * np.float32([[-1], [1]]), bins.medium[index], bins.low[index])[
-            0
-        ]
+        medium, low = bins.medium[index], bins.low[index]
+        x, *fields = self._inputs(sums, medium, low)
+        turned, _, _ = self._inputs(sums * np.array([[-1], [1]], np.float32), medium, low)
         fields.append(bins.misfit[index] / self.scale)
         return [np.vstack([x, turned]), *(np.r_[values, -values] for values in fields)]
 

@@ -54,14 +54,15 @@ class Convolutions(nn.Module):
 
     def __init__(self, members: int, sizes: tuple[int, ...], activation: str | None) -> None:
         super().__init__()
-        self.stacks = nn.ModuleList(nn.Sequential() for _ in range(members))
-        for stack in self.stacks:
+        stacks = [nn.Sequential() for _ in range(members)]
+        for stack in stacks:
             for inputs, outputs in pairwise(sizes):
                 stack.append(nn.Conv2d(inputs, outputs, 3, padding=1))
                 if activation:
                     stack.extend([nn.BatchNorm2d(outputs), ACTIVATIONS[activation]()])
             stack.append(nn.Conv2d(sizes[-1], 1, 1))
-            stack.to(memory_format=torch.channels_last)
+        self.stacks = nn.ModuleList(stacks)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, values: Tensor) -> Tensor:
         """Convolve; the permuted input is already channels-last in memory."""
