@@ -57,7 +57,7 @@ def gmt_seconds(path: Path) -> float:
 
     def list_records() -> None:
         with output.open("wb") as file:
-            command = ["gmt", "mgd77list", path.name, "-Flon,lat,faa,atime", "-bo4d"]
+            command = ["gmt", "mgd77list", path.name, "-Flon,lat,faa,atime", "-bo4d", "-Ve"]
             subprocess.run(command, cwd=path.parent, stdout=file, check=True)
 
     seconds = cpu_seconds(list_records)

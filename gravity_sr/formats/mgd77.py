@@ -16,7 +16,7 @@ from gravity_sr.formats.times import after, calendar
 RECORD, LAST_NEEDED, HEADER_LINES = 120, 108, 24
 HEADER_START = r"[14].{8}MGD77"
 _DATA_START = r"[35].{8}[-+ \d]{5}[ \d]{13}[-+ \d]{17}[-+ \d]{30}"
-_CHUNK = 20_000
+_CHUNK = 2000
 
 
 def is_mgd77(lines: Lines) -> bool:
@@ -111,7 +111,7 @@ def _field(lines: Lines, columns: np.ndarray, first: int, last: int, name: str) 
 def _times(lines: Lines, columns: np.ndarray, old: np.ndarray) -> np.ndarray:
     """Return UTC, which is the recorded time plus the time-zone field."""
     zone, year = np.zeros(len(old)), np.zeros(len(old))
-    for is_old in np.unique(old):
+    for is_old in {bool(old.any()), bool(old.all())}:
         rows = old == is_old
         part = lines.where(rows), columns[:16] if rows.all() else columns[:16, rows]
         if is_old:

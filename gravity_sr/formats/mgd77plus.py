@@ -71,7 +71,7 @@ def _times(count: np.ndarray, units: str) -> np.ndarray | None:
     """Decode CF times; MGD77+ ends its units with a bare zone of 0."""
     try:
         units = re.sub(r" 0$", "", units)
-        origin, tick = np.ravel(netCDF4.num2date([0, 1], units, only_use_cftime_datetimes=False))
+        origin, tick = np.asarray(netCDF4.num2date([0, 1], units, only_use_cftime_datetimes=False))
         return after(np.datetime64(origin, "ms"), count * (tick - origin).total_seconds())
     except (ValueError, TypeError):
         return None

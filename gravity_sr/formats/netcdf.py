@@ -231,7 +231,8 @@ def _mercator_frame(source: str, x: Axis, y: Axis, remarks: str) -> Frame:
                 east += west
             x = Axis(x.start + west, x.step, x.count)
             y = Axis(y.start + round(float(mercator_y(south)) / y.step) * y.step, y.step, y.count)
-            fits = np.allclose([x.edges[1], y.edges[1]], [east, mercator_y(north)], atol=y.step)
+            corner = np.r_[east, mercator_y(north)]
+            fits = np.allclose([x.edges[1], y.edges[1]], corner, atol=y.step)
         else:
             edges = [*x.edges, *y.edges]
             fits = np.allclose(edges, np.r_[west, east, mercator_y([south, north])], atol=y.step)

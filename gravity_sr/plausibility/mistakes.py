@@ -78,6 +78,12 @@ class Comparison:
             return self.fit.misfit > max(60, 3 * self.fit.spread)
         return bool(self.fit.misfit > 100 + 100 / np.sqrt(self.features))
 
+    @property
+    def locally_alike(self) -> bool:
+        """Whether the short features match, as they still do when drift hides the long ones."""
+        left = local_misfit(self.lon, self.lat, self.values - self.expected)
+        return left < 0.6 * local_misfit(self.lon, self.lat, self.expected)
+
     def mistake(self, offset_limit: float) -> str:
         """Return the likely mistake, or "" if there is no proof of one."""
         return self._scale(offset_limit) or self._place() or self._quantity(offset_limit)
@@ -88,7 +94,7 @@ class Comparison:
             undone = Fit.of(self.values / factor, self.expected)
             closer = undone.misfit < 0.7 * fit.misfit and abs(undone.offset) < 2 * offset_limit
             settled = self.gross and factor == 10 and undone.misfit < 40 and fit.correlation > 0.3
-            if closer and (undone.is_match(self.features) or settled):
+            if closer and (undone.is_match(self.features) or settled) and not self.locally_alike:
                 return cause
         return ""
 
@@ -106,11 +112,11 @@ class Comparison:
 
     def _quantity(self, offset_limit: float) -> str:
         level = abs(np.median(self.values))
-        unrelated = self.gross or self.fit.is_unrelated(self.features)
+        unrelated = self.gross or (self.fit.is_unrelated(self.features) and not self.locally_alike)
         peaks = Fit.of(self.values, self.expected - self.around).correlation
         gain = peaks - self.fit.correlation
-        clear = (unrelated and gain > 0.1) or (self.features > 100 and gain > 0.2)
-        if self.sharp and clear and peaks > 0.4 and level < 30:
+        poor = self.features > 100 and peaks > 0.6 and self.fit.misfit > max(8, self.fit.spread / 2)
+        if self.sharp and gain > 0.05 and level < 30 and (poor or (unrelated and peaks > 0.4)):
             return "it holds only short wavelengths, like a vertical gravity gradient in Eötvös"
         # A smooth reference leaves out hundreds of mGal at one place, and little on average.
         limit = offset_limit + (0 if self.sharp else 300 / np.sqrt(self.features))

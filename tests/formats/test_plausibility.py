@@ -26,6 +26,14 @@ def test_short_tracks_and_smooth_references_raise_no_alarm(reference, length):
         check_ships("a", LON[part], LAT[part], FAA[part] - 30, reference)
 
 
+def test_drift_that_cancels_a_regional_slope_raises_no_alarm():
+    class Sloping(Waves):
+        def sample(self, lon, lat):
+            return super().sample(lon, lat) / 4 + 4 * (lon - 66)
+
+    check_ships("a", LON, LAT, Sloping().sample(LON, LAT) - 4 * (LON - 66), Sloping())
+
+
 def test_a_flat_field_raises_no_alarm():
     noise = np.random.default_rng(1).normal(0, 4, 1500)
     for scale in (0, 0.03):
