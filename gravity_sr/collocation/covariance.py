@@ -12,7 +12,7 @@ from gravity_sr.collocation.samples import Samples
 from gravity_sr.collocation.ship_errors import FAST, LAG_KM, LAGS, LINE, SLOW, WHITE, error_table
 from gravity_sr.collocation.spectrum import snap, table_index
 
-NUGGET = 0.01
+NUGGET = 0.015
 """The share of the signal's variance that averaging and navigation turn into white noise."""
 FLOOR_MGAL = 0.1
 

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 
 PIXEL_KM = 4.0
 MARGIN_KM = 60.0
-SCALES = ((25.0, 6.0), (7.0, 4.0))
+SCALES = ((25.0, 6.0), (9.0, 4.0))
 """Broad, then local: a Gaussian's sigma in km, and the degrees of freedom of the level above."""
 
 

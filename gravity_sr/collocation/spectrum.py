@@ -9,26 +9,27 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.signal.windows import bohman
 
 WAVELENGTHS_KM = np.array([3.2, 4.5, 6, 7.7, 9.5, 11.4, 13.4, 15.5, 18, 21, 25.5, 33, 50, 100])
 DIRECTIONS = 12
 """Directions of the wave vector, evenly spaced from east through north."""
 CELL_KM = 0.25
-RADIUS = 440
+RADIUS = 480
 """The table ends this many cells from its centre."""
 SIDE = 2 * RADIUS + 1
-ENVELOPE_KM = 30.0
-"""Sigma of the Gaussian that brings the covariance to zero at the table's edge."""
 FREQUENCIES = (np.arange(96) + 0.5) / 240
 """Cycles per km along either axis."""
 
 
 @cache
 def _waves() -> tuple[np.ndarray, np.ndarray]:
-    """Return cosines and sines under the envelope, each (SIDE, frequencies)."""
+    """Return cosines and sines, each (SIDE, frequencies), that fade to zero at the table's edge.
+
+    Bohman's window is an autocorrelation, so it keeps the table positive definite.
+    """
     km = np.arange(-RADIUS, RADIUS + 1)[:, None] * CELL_KM
-    envelope = np.exp(-0.5 * (km / ENVELOPE_KM) ** 2)
-    envelope[[0, -1]] = 0
+    envelope = bohman(SIDE)[:, None]
     phase = 2 * np.pi * km * FREQUENCIES
     return envelope * np.cos(phase), envelope * np.sin(phase)
 

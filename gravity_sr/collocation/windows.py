@@ -10,8 +10,8 @@ REACH_KM = 40.0
 """Ships change nothing farther away than this."""
 ROOT_KM = 80.0
 SMALLEST_KM = 5.0
-MOST_SAMPLES = 560
-MARGIN_KM = 18.0
+MOST_SAMPLES = 720
+MARGIN_KM = 22.0
 """A window is halved until it can hold every sample this close to its core, less if it is small."""
 TAPER = 0.12
 """Half the width of the blend between windows, as a share of the shorter side."""

@@ -18,6 +18,7 @@ from gravity_sr.collocation.ship_errors import ERRORS
 from gravity_sr.collocation.spectrum import WAVELENGTHS_KM
 from gravity_sr.errors import GravityError
 from gravity_sr.fusion.adjustment import LEAST_TESTS, adjust_lines, helps, rms
+from gravity_sr.fusion.forecast import fields_at, forecast, unaided
 from gravity_sr.fusion.model import Fusion
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.fusion.weights import (
@@ -28,14 +29,11 @@ from gravity_sr.fusion.weights import (
     calibrate,
     share_of,
 )
-from gravity_sr.geometry import cartesian_km, nearest_km
 
 DEFAULT_SIGMA_MGAL = 4.0
 """The satellite's error where there is no model and too few ships to measure it."""
 LEAST_STRETCHES = 6
 LEAST_SAMPLES = 60
-DISTANCE_CAP_KM = 100.0
-COLUMNS = ["sslmf", "collocation", "gravity", "uncertainty", "ship_distance"]
 
 
 def fuse(
@@ -49,7 +47,7 @@ def fuse(
     """Fit the usable cleaned readings of one district, which also carry a `prior` column.
 
     `prior_sigma` is the prior's error in mGal, or None to estimate it. Returns the fusion of all
-    readings but the holdout, and a table of COLUMNS for the reporting and holdout rows, predicted
+    readings but the holdout, and forecast.COLUMNS for the reporting and holdout rows, predicted
     by a fusion that saw neither. Its `sslmf` is NaN if SSLMF did not run.
     """
     used, scored = (
@@ -67,9 +65,9 @@ def fuse(
     if use_sslmf:
         trial = _add_sslmf(trial, seen, seed)
     if blind:
-        table = _predict_rows(trial, seen.readings, readings[scored])
+        table = forecast(trial, seen.readings, readings[scored])
     else:
-        table = _unaided(readings, prior_sigma or DEFAULT_SIGMA_MGAL)
+        table = unaided(readings, prior_sigma or DEFAULT_SIGMA_MGAL)
     final = trial if seen is whole else _extend(trial, whole, stated)
     findings = final.findings | _describe(final.covariance, cruises)
     if not final.covariance.spectrum.any():
@@ -163,7 +161,7 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
         sslmf=field,
     )
     rows = np.unique(survey.member, return_index=True)[1][chosen]
-    guess = rival.at(*_inputs(survey.readings.iloc[rows]))
+    guess = fields_at(rival, survey.readings.iloc[rows])
     change, misfit = guess["sslmf"] - guess["collocation"], labels[2][rows] - guess["collocation"]
     share = share_of(change, misfit, fusion.samples.stretch[chosen], SSLMF_SIGMA)
     share *= bool(covariance.spectrum.any())
@@ -195,26 +193,6 @@ def _extend(trial: Fusion, whole: Survey, stated: np.ndarray) -> Fusion:
         sslmf=None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment)),
         adjustment=adjustment,
     )
-
-
-def _inputs(rows: pd.DataFrame) -> list[np.ndarray]:
-    return [
-        rows[name].to_numpy(float) for name in ("lon", "lat", "satellite", "prior", "reference")
-    ]
-
-
-def _predict_rows(fusion: Fusion, seen: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """Predict readings that the fusion has not seen."""
-    table = pd.DataFrame(fusion.at(*_inputs(rows)), rows.index)
-    targets, sources = (cartesian_km(part.lon, part.lat) for part in (rows, seen))
-    table["ship_distance"] = nearest_km(targets, sources, DISTANCE_CAP_KM)
-    return table.reindex(columns=COLUMNS)
-
-
-def _unaided(rows: pd.DataFrame, sigma: float) -> pd.DataFrame:
-    """Predict readings when there is no other reading to predict them from."""
-    table = {"collocation": rows.prior, "gravity": rows.prior, "uncertainty": sigma}
-    return pd.DataFrame(table | {"ship_distance": DISTANCE_CAP_KM}).reindex(columns=COLUMNS)
 
 
 def _describe(covariance: Covariance, cruises: pd.Index) -> dict[str, Any]:

@@ -36,6 +36,17 @@ class Lattice:
         columns = ceil((region.east + 180) * per_degree - SLACK_CELLS) - column
         return cls(per_degree, row, column, max(rows, 1), min(max(columns, 1), 360 * per_degree))
 
+    @classmethod
+    def joining(cls, tiles: list[Self]) -> Self | None:
+        """Return the block that the tiles fill exactly, or None if there are gaps."""
+        per_degree, globe = tiles[0].per_degree, 360 * tiles[0].per_degree
+        widths = {tile.column: tile.columns for tile in tiles}
+        starts = set(widths) - {(column + width) % globe for column, width in widths.items()}
+        row, north = min(t.row for t in tiles), max(t.row + t.rows for t in tiles)
+        whole = cls(per_degree, row, min(starts, default=0), north - row, sum(widths.values()))
+        full = sum(tile.rows * tile.columns for tile in tiles) == whole.rows * whole.columns
+        return whole if full and len(starts) <= 1 else None
+
     @property
     def shape(self) -> tuple[int, int]:
         """Rows (south to north) and columns (west to east)."""

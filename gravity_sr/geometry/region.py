@@ -42,7 +42,7 @@ class Region:
         width = east - west if east >= west else (east - west) % 360
         if max(abs(west), abs(east)) > 360 or not 0 < width <= 360:
             raise GravityError(f"{name}: longitudes must differ, by 360 at most, within -360..360")
-        start = float(wrap_longitude(west))
+        start = float(wrap_longitude(west)) if width < 360 else -180.0
         return cls(start, start + width, float(south), float(north))
 
     @classmethod

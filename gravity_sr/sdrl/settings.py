@@ -1,7 +1,7 @@
 """The sizes and weights of SDRL, and its two presets."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any, Literal, Self
 
 SCALE = 4
 """15″ cells along one side of a 1′ cell."""
@@ -78,6 +78,15 @@ class Settings:
     curation: Curation = Curation()
     objective: Objective = Objective()
     schedule: Schedule = Schedule()
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        """Return these settings with some replaced; a nested dict changes part of a section."""
+        values = {
+            name: replace(part, **value) if is_dataclass(part := getattr(self, name)) else value  # type: ignore[type-var]
+            for name, value in changes.items()
+        }
+        sizes = tuple(values.pop("patch_sizes", self.patch_sizes))
+        return replace(self, patch_sizes=sizes, **values)
 
 
 PRESETS = {

@@ -39,7 +39,7 @@ def test_any_spectrum_is_positive_definite_and_sector_sums_are_its_adjoint():
     rng = np.random.default_rng(0)
     spectrum, weights = rng.random(SHAPE) ** 8, rng.normal(size=SIDE**2)
     table, cells = covariance_table(spectrum), snap(rng.uniform(0, 200, (500, 2)) * [1, 0.05])
-    assert np.linalg.eigvalsh(table[table_index(cells, cells)]).min() > -0.005 * spectrum.sum()
+    assert np.linalg.eigvalsh(table[table_index(cells, cells)]).min() > -1e-9
     assert (sector_sums(weights) * spectrum).sum() == pytest.approx(table @ weights)
 
 

@@ -1,0 +1,161 @@
+"""The `gravity-sr` command: a thin layer over the Python API."""
+
+import json
+import sqlite3
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import gravity_sr
+from gravity_sr.errors import GravityError
+from gravity_sr.stages import STAGES
+from gravity_sr.text import printable
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+RecipeFile = Annotated[Path, Argument(help="A YAML recipe; `init` writes one.")]
+Output = Annotated[Path, Argument(help="A run's output folder.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")]
+Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
+
+
+class Role(StrEnum):
+    """What a file is meant to be."""
+
+    ships = "ships"
+    satellite = "satellite"
+    reference = "reference"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(gravity_sr.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Marine gravity grids at 15 arc-seconds from satellite altimetry and ship tracks."""
+
+
+@app.command()
+def demo(out: Annotated[Path, Option(help="The folder to fill.")] = Path("demo")) -> None:
+    """Simulate a small ocean, write its files and recipe, and run it."""
+    gravity_sr.demo(out)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def init(
+    region: Annotated[str, Argument(help="W/E/S/N in degrees; west > east crosses 180.")],
+    out: Annotated[Path, Option(help="The file to write.")] = Path("recipe.yaml"),
+) -> None:
+    """Write a commented recipe. Example: gravity-sr init 100/103/-48.5/-46.5."""
+    print(f"Wrote {gravity_sr.init(region, out)}. List your ships in it, then use `run`.")
+
+
+@app.command()
+def run(
+    recipe: RecipeFile,
+    until: Annotated[str, Option(help=f"The last stage: {', '.join(STAGES)}.")] = STAGES[-1],
+    quiet: Quiet = False,
+) -> None:
+    """Run a recipe. Work that is already done is skipped."""
+    gravity_sr.run(recipe, until, quiet=quiet, workers=None)
+
+
+@app.command()
+def train(recipe: RecipeFile, quiet: Quiet = False) -> None:
+    """Run the stages up to training. The recipe needs no region."""
+    gravity_sr.train(recipe, quiet=quiet, workers=None)
+
+
+@app.command()
+def inspect(
+    file: Path,
+    role: Annotated[Role | None, Option("--as", case_sensitive=False, help="Its use.")] = None,
+    reference: Annotated[str | None, Option(help="Compare its values with this field.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell what a file is, what it covers and what is wrong with it."""
+    from gravity_sr.inspection import describe
+
+    facts = gravity_sr.inspect(file, role and role.value, reference)
+    print(json.dumps(facts) if as_json else describe(facts))
+
+
+@app.command()
+def plot(
+    output: Output,
+    file: Annotated[Path, Argument(help="A .png, .pdf, .svg or .jpg to write.")],
+    title: Annotated[str | None, Option(help="The map's heading.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw a run's map. Example: gravity-sr plot out ridge.pdf."""
+    print(f"Wrote {gravity_sr.plot(output, file, title, overwrite=overwrite)}")
+
+
+@app.command()
+def export(
+    output: Output,
+    file: Annotated[Path, Argument(help="A .nc or .tif to write.")],
+    variable: Annotated[str, Option(help="Any variable of the tiles.")] = "gravity",
+    overwrite: Overwrite = False,
+) -> None:
+    """Join one variable of a run's tiles into one NetCDF file or cloud-optimised GeoTIFF."""
+    print(f"Wrote {gravity_sr.export(output, file, variable, overwrite=overwrite)}")
+
+
+@app.command()
+def score(
+    grid: Annotated[str, Argument(help="A grid file, a catalog name or a run's output folder.")],
+    ships: Annotated[list[str], Argument(help="Files, folders or globs.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score any grid against ship readings. Example: gravity-sr score swot tracks/."""
+    from gravity_sr.evaluation import score_table
+    from gravity_sr.terminal import Terminal
+
+    scores = gravity_sr.score(grid, ships)
+    if as_json:
+        print(json.dumps(scores))
+    else:
+        Terminal().console.print(score_table(scores))
+
+
+@app.command()
+def fetch(
+    names: Annotated[list[str] | None, Argument(help="With none, list the catalog.")] = None,
+    catalog: Annotated[list[Path] | None, Option(help="A catalog of your own.")] = None,
+) -> None:
+    """Download named sources into the cache, and print where they are."""
+    from gravity_sr.catalog import Catalog
+
+    known = Catalog.load(catalog or [])
+    for entry in [known[name] for name in names or []]:
+        print(known.fetch(entry.name))
+    for entry in () if names else known:
+        print(printable(f"{entry.name} ({entry.kind}): {entry.title}"))
+        print(*(printable(f"    {line}") for line in (entry.citation, entry.terms)), sep="\n")
+
+
+def main() -> None:
+    """Run the command. An expected error ends it with one line on standard error."""
+    try:
+        app()
+    except GravityError as error:
+        sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        sys.exit(printable(f"Error: {error.filename or 'a file'}: {error.strerror or error}"))
+    except sqlite3.Error as error:
+        sys.exit(f"Error: the output folder's manifest: {error}")

@@ -1,0 +1,1 @@
+"""The grids and text that a run writes for its user."""

@@ -1,0 +1,101 @@
+"""A run's tiles, taken together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Self
+
+import netCDF4
+import numpy as np
+import xarray as xr
+
+from gravity_sr.errors import GravityError
+from gravity_sr.geometry import FINE, Lattice
+from gravity_sr.products.netcdf import FORMAT_VERSION, VARIABLES, Part, write_netcdf
+
+PATTERN = "[NS][0-9][0-9][EW][0-9][0-9][0-9].nc"
+PROVENANCE = ("title", "satellite", "reference", "model", "comment")
+
+
+def tile_names(tiles: list[Lattice]) -> list[str]:
+    """Name each tile by the whole degrees at or below its south-west corner: tiles/S49E100.nc."""
+    corners = [(tile.row // FINE - 90, tile.column // FINE - 180) for tile in tiles]
+    names = [
+        f"tiles/{'NS'[south < 0]}{abs(south):02}{'EW'[west < 0]}{abs(west):03}.nc"
+        for south, west in corners
+    ]
+    if len(set(names)) < len(names):
+        raise GravityError("region: its two ends lie in the same degree; use -180 and 180")
+    return names
+
+
+def read_tile(path: Path, names: list[str]) -> dict[str, np.ndarray]:
+    """Return the named variables of one tile, (rows, columns) each."""
+    with netCDF4.Dataset(path) as file:
+        file.set_auto_mask(False)
+        return {name: file[name][:] for name in names}
+
+
+@dataclass(frozen=True)
+class Mosaic:
+    """Tiles that fill one block, from its south-west corner, row by row."""
+
+    lattice: Lattice
+    tiles: dict[Lattice, Path]
+    variables: list[str]
+    provenance: dict[str, str]
+
+    @classmethod
+    def of(cls, output: Path) -> Self:
+        """Find the tiles in a run's output folder, or in its tiles/ folder."""
+        tiles = {}
+        for path in sorted((*output.glob(f"tiles/{PATTERN}"), *output.glob(PATTERN))):
+            with netCDF4.Dataset(path) as file:
+                if (version := getattr(file, "format_version", None)) != FORMAT_VERSION:
+                    raise GravityError(
+                        f"{path}: its format version is {version}, and this release reads "
+                        f"version {FORMAT_VERSION}"
+                    )
+                row, column = int((file["lat"][0] + 90) * FINE), int((file["lon"][0] + 180) * FINE)
+                tiles[Lattice(FINE, row, column, *file["gravity"].shape)] = path
+                variables = [name for name in VARIABLES if name in file.variables]
+                provenance = {key: getattr(file, key, "") for key in PROVENANCE}
+        if not tiles:
+            raise GravityError(f"{output}: no tiles here; give the output folder of a finished run")
+        if (whole := Lattice.joining(list(tiles))) is None:
+            raise GravityError(f"{output}: tiles are missing; run its recipe again")
+        order = sorted(tiles, key=lambda tile: [part.start for part in whole.slices(tile)])
+        return cls(whole, {tile: tiles[tile] for tile in order}, variables, provenance)
+
+    def parts(self, variable: str) -> Iterator[Part]:
+        """Yield one variable, tile by tile."""
+        return ((tile, read_tile(path, [variable])) for tile, path in self.tiles.items())
+
+    def dataset(self) -> xr.Dataset:
+        """Return every variable as a lazy dask array, with longitudes that run on past 180."""
+        rows = [
+            [xr.open_dataset(self.tiles[tile], chunks=-1, decode_coords="all") for tile in row]
+            for _, row in groupby(self.tiles, key=lambda tile: tile.row)
+        ]
+        joined = xr.combine_nested(
+            rows,  # type: ignore[arg-type]
+            ["lat", "lon"],
+            compat="override",
+            coords="minimal",
+            join="override",
+            combine_attrs="override",
+        )
+        joined = joined.assign_coords(lon=("lon", self.lattice.lon, joined["lon"].attrs))
+        for variable in joined.variables.values():
+            variable.attrs.pop("actual_range", None)
+        return joined
+
+    def export(self, path: Path, variable: str = "gravity") -> None:
+        """Stream one variable into a NetCDF file or, for a .tif, a cloud-optimised GeoTIFF."""
+        if variable not in self.variables:
+            raise GravityError(f"no variable {variable}: the tiles have {', '.join(self.variables)}")
+        write = write_netcdf
+        if path.suffix.lower() in (".tif", ".tiff"):
+            from gravity_sr.products.geotiff import write_geotiff as write  # type: ignore[no-redef]
+        write(path, self.lattice, self.parts(variable), self.provenance)

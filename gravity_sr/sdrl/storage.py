@@ -1,0 +1,36 @@
+"""Save and load a trained primary network as safetensors and JSON."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save
+
+from gravity_sr.errors import GravityError
+from gravity_sr.sdrl.card import CARD, FORMAT_VERSION, WEIGHTS, read_card, weights_digest
+from gravity_sr.sdrl.networks import Primary
+from gravity_sr.sdrl.settings import Architecture, Settings
+
+
+def save_model(folder: Path, network: Primary, settings: Settings, facts: dict[str, Any]) -> None:
+    """Write the weights, and a card of the settings and plain-data `facts`."""
+    tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    (folder / WEIGHTS).write_bytes(save(tensors))
+    card = {
+        "format_version": FORMAT_VERSION,
+        "weights_sha256": weights_digest(folder),
+        "preset": settings.preset,
+        "settings": asdict(settings),
+    }
+    (folder / CARD).write_text(json.dumps(card | facts, indent=1))
+
+
+def load_network(folder: Path) -> Primary:
+    """Load strictly: a missing, extra or misshapen tensor is an error."""
+    try:
+        network = Primary(Architecture(**read_card(folder)["settings"]["architecture"]))
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    except (TypeError, KeyError, RuntimeError) as error:
+        raise GravityError(f"model {folder}: {CARD} does not describe its weights") from error
+    return network.eval()
