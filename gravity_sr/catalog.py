@@ -6,16 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from gravity_sr.cache import cache_folder
 from gravity_sr.errors import GravityError
+from gravity_sr.yamlfile import read_yaml
 
-MAX_CATALOG_BYTES = 1_000_000
 _NAME = r"[a-z0-9][a-z0-9_.+-]*"
 _FILE_NAME = r"\w[\w.+ -]*"
 
@@ -116,36 +115,10 @@ class Catalog:
 
 
 def _read_entries(path: Path) -> dict[str, Entry]:
-    try:
-        if path.stat().st_size > MAX_CATALOG_BYTES:
-            raise GravityError(f"{path}: a catalog may have {MAX_CATALOG_BYTES:,} bytes at most")
-        document = yaml.load(path.read_bytes(), _TextLoader) or {}
-    except OSError as error:
-        raise GravityError(f"{path}: cannot read the catalog ({error.strerror})") from error
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
-        raise GravityError(f"{path}: not valid YAML: {cause}") from error
+    document = read_yaml(path) or {}
     if not isinstance(document, dict):
         raise GravityError(f"{path}: a catalog maps each name to its kind, url and so on")
     return {name: _entry(path, name, keys) for name, keys in document.items()}
-
-
-class _TextLoader(yaml.SafeLoader):
-    """Lower-cases keys, refuses repeated ones, and keeps values such as 32.10 or `no` as text."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, value in node.value:
-            for scalar in (key, value):
-                if isinstance(scalar, yaml.ScalarNode) and not scalar.tag.endswith(
-                    ("merge", "null")
-                ):
-                    scalar.tag = "tag:yaml.org,2002:str"
-            key.value = key.value.lower() if isinstance(key.value, str) else key.value
-            if str(key.value) in seen:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
 
 
 def _entry(path: Path, name: object, keys: object) -> Entry:

@@ -16,7 +16,10 @@ from gravity_sr.stages import STAGES
 from gravity_sr.text import printable
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 
 RecipeFile = Annotated[Path, Argument(help="A YAML recipe; `init` writes one.")]

@@ -90,7 +90,11 @@ class Ships(TableLayout):
         if not isinstance(entry, dict):
             return {"path": str(entry)}
         numbered = {k for k in ("lon", "lat", "gravity", "time") if str(entry.get(k)).isdecimal()}
-        return entry | {key: int(entry[key]) for key in numbered} | {"path": str(entry.get("path", ""))}
+        return (
+            entry
+            | {key: int(entry[key]) for key in numbered}
+            | {"path": str(entry.get("path", ""))}
+        )
 
     @property
     def layout(self) -> TableLayout:

@@ -48,7 +48,9 @@ def curate(data: PatchSet, limits: Curation) -> tuple[PatchSet, pd.DataFrame]:
     sides, candidate = data.patch[:, 3], (role == TRAINING) & (count > 0)
     scores = np.full((role.size, 2), np.nan)
     for side in np.unique(sides):
-        chosen = np.flatnonzero(candidate & (sides == side) & (count >= LEAST_LABELS_PER_SIDE * side))
+        chosen = np.flatnonzero(
+            candidate & (sides == side) & (count >= LEAST_LABELS_PER_SIDE * side)
+        )
         for start in range(0, chosen.size, 16):
             batch = chosen[start : start + 16]
             scores[batch] = agreement(data, data.patch[batch])

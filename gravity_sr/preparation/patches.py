@@ -116,7 +116,9 @@ def _patches(block: Block, side: int, sizes: Sequence[int]) -> np.ndarray:
     )
 
 
-def _touches_validation(block: Block, side: int, patch: np.ndarray, roles: dict[Block, int]) -> bool:
+def _touches_validation(
+    block: Block, side: int, patch: np.ndarray, roles: dict[Block, int]
+) -> bool:
     def blocks(first: int, degrees_per_cell: float) -> range:
         low, high = (np.array([first, first + patch[3]]) - side / 2) * degrees_per_cell + 0.5
         return range(int(np.floor(low)), int(np.ceil(high)))

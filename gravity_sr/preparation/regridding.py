@@ -72,7 +72,9 @@ def grid_labels(lon: np.ndarray, lat: np.ndarray, residual: np.ndarray) -> pd.Da
         return spread(lon[:0], lat[:0], residual[:0], residual[:0])
     position = cartesian_km(lon, lat)
     spacing = np.median(KDTree(position).query(position[:: lon.size // 1000 + 1], 2)[0][:, 1])
-    return spread(lon, lat, residual, np.full(lon.size, np.clip(spacing / INDEPENDENT_KM, 0.01, 1) ** 2))
+    return spread(
+        lon, lat, residual, np.full(lon.size, np.clip(spacing / INDEPENDENT_KM, 0.01, 1) ** 2)
+    )
 
 
 def _refined(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -94,7 +94,9 @@ class Mosaic:
     def export(self, path: Path, variable: str = "gravity") -> None:
         """Stream one variable into a NetCDF file or, for a .tif, a cloud-optimised GeoTIFF."""
         if variable not in self.variables:
-            raise GravityError(f"no variable {variable}: the tiles have {', '.join(self.variables)}")
+            raise GravityError(
+                f"no variable {variable}: the tiles have {', '.join(self.variables)}"
+            )
         write = write_netcdf
         if path.suffix.lower() in (".tif", ".tiff"):
             from gravity_sr.products.geotiff import write_geotiff as write  # type: ignore[no-redef]

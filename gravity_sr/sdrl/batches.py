@@ -93,7 +93,9 @@ def samples_around(
 ) -> Tensor:
     """Sample the satellite bilinearly around labels (N,), turned by `angle` radians: (N, 15, 15)."""
     size = data.canvas.shape[-1]
-    canvas, *fine = np.unravel_index(data.label_cell[index], (len(data.canvas), *[SCALE * size] * 2))
+    canvas, *fine = np.unravel_index(
+        data.label_cell[index], (len(data.canvas), *[SCALE * size] * 2)
+    )
     sign = np.where(mirror, -1, 1)
     steps = [np.cos(angle), np.sin(angle) * sign, -np.sin(angle), np.cos(angle) * sign]
     centre = (np.array(fine) + 0.5) / SCALE - 0.5

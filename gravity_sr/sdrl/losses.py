@@ -1,5 +1,6 @@
 """SDRL's losses, honouring a mask of labelled cells (equations 3 to 5)."""
 
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -33,6 +34,13 @@ def unit_scaling(satellite: Tensor) -> tuple[Tensor, Tensor]:
     return (low + high - span) / 2, span
 
 
+@cache
+def _box(size: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """Return the matrix that sums each run of SSIM_WINDOW cells; it is quicker than convolving."""
+    ones = torch.ones(size - SSIM_WINDOW + 1, size, dtype=dtype, device=device)
+    return ones.triu().tril(SSIM_WINDOW - 1)
+
+
 def masked_ssim(a: Tensor, b: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """Return each patch's SSIM (B,) and how many windows it averages (equation 4).
 
@@ -40,9 +48,9 @@ def masked_ssim(a: Tensor, b: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     7 x 7 windows; a window needs 7 of them. With no such window the SSIM is 1.
     """
     a, b = torch.where(mask, a, 0), torch.where(mask, b, 0)
-    moments = torch.cat([mask.to(a.dtype), a, b, a * a + b * b, a * b], 1)
-    box = moments.new_ones(5, 1, SSIM_WINDOW, SSIM_WINDOW)
-    count, *sums = functional.conv2d(moments, box, groups=5).unbind(1)
+    down, across = (_box(size, a.dtype, a.device) for size in a.shape[-2:])
+    moments = mask.to(a.dtype), a, b, a * a + b * b, a * b
+    count, *sums = (down @ (moment[:, 0] @ across.T) for moment in moments)
     valid = count > SSIM_MIN_CELLS - 0.5
     count = count.detach().clamp(min=2)
     mean_a, mean_b, squares, product = (total / count for total in sums)

@@ -92,16 +92,16 @@ class Dual(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         f = shape.dual_width
-        self.body = nn.Sequential(
-            nn.Conv2d(1, f, 4, stride=2, padding=1),
-            nn.LeakyReLU(0.2, inplace=True),
-            down_stage(f, f),
-            LiteMLA(f, shape.attention_width),
-            zeroed(nn.Conv2d(f, 1, 5, padding=2)),
+        self.stem = nn.Sequential(
+            nn.PixelUnshuffle(SCALE), nn.Conv2d(SCALE**2, f, 3, padding=1), nn.LeakyReLU(0.2)
         )
+        self.attention = nn.Sequential(
+            down_stage(f, f), LiteMLA(f, shape.attention_width), nn.Upsample(scale_factor=2)
+        )
+        self.tail = zeroed(nn.Conv2d(f, 1, 3, padding=1))
 
     def forward(self, fine: Tensor) -> Tensor:
         """Map (B, 1, 4n, 4n) to (B, 1, n, n)."""
         coarse = functional.avg_pool2d(fine, SCALE)
-        detail = fine - bicubic(coarse - high_pass(coarse, 3))
-        return coarse + self.body(detail / UNIT_MGAL).float() * UNIT_MGAL
+        features = self.stem((fine - bicubic(coarse - high_pass(coarse, 3))) / UNIT_MGAL)
+        return coarse + self.tail(features + self.attention(features)).float() * UNIT_MGAL

@@ -82,7 +82,9 @@ class Predictor:
             to_lattice, across = _onto_lattice(self.window, row.lat)
             tops, lefts = SCALE * row.row - size // 2, SCALE * row.columns - across.size // 2
             here, there = _overlap(tops - lattice.row, size, lattice.rows)
-            spans = [_overlap(left - lattice.column, across.size, lattice.columns) for left in lefts]
+            spans = [
+                _overlap(left - lattice.column, across.size, lattice.columns) for left in lefts
+            ]
             needed = [k for k, s in enumerate(spans) if wanted is None or wanted[here, s[0]].any()]
             if not needed:
                 continue
@@ -114,7 +116,7 @@ class Predictor:
             result[points] = ndimage.map_coordinates(field, [row, column], order=1)
         return result
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def _forward(self, satellite: np.ndarray, source: Lattice, row: WindowRow) -> np.ndarray:
         """Return the network's output for each window, (windows, 4n, 4n)."""
         side = self.window + 2 * MARGIN

@@ -60,7 +60,7 @@ class Schedule:
 
     steps: int = 3000
     epochs: int = 30
-    batch: int = 32
+    batch: int = 16
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
     dense_steps: int = 12000

@@ -82,7 +82,9 @@ def clean(
     return cruises, left_out
 
 
-def _clean(cruise: RawCruise, rules: _Rules, satellite: Source, reference: Source, folder: Path) -> None:
+def _clean(
+    cruise: RawCruise, rules: _Rules, satellite: Source, reference: Source, folder: Path
+) -> None:
     table = pd.read_parquet(cruise.table)
     ordered = None if cruise.gridded else in_track_order(table)
     gridded, table = ordered is None, table if ordered is None else ordered
@@ -99,18 +101,22 @@ def _clean(cruise: RawCruise, rules: _Rules, satellite: Source, reference: Sourc
     cleaned = rules.cleaning.apply(table, gridded=gridded)
     if rules.holdout and (held := rules.holdout.contains(lon, lat)).any():
         # The other readings are cleaned as if those held out had never been taken.
-        rest = rules.cleaning.apply(table.assign(excluded=table["excluded"] | held), gridded=gridded)
+        rest = rules.cleaning.apply(
+            table.assign(excluded=table["excluded"] | held), gridded=gridded
+        )
         cleaned = pd.concat([rest[~held], cleaned[held].assign(fold="holdout")]).sort_index()
     cleaned.assign(
         cruise=cruise.name,
         reference=cleaned["reference"].fillna(cleaned["satellite"]),
         noise=rules.noise or np.nan,
         exempt=not rules.cleaning.level,
-    ).drop(columns=["correction", "offset", "drift"]).to_parquet(folder / "readings.parquet")
+    ).drop(columns=["correction", "offset"]).to_parquet(folder / "readings.parquet")
     (folder / "summary.json").write_text(json.dumps(_summary(cruise, cleaned)))
 
 
-def _excluded(table: pd.DataFrame, stretches: list[Stretch], name: str, gridded: bool) -> np.ndarray:
+def _excluded(
+    table: pd.DataFrame, stretches: list[Stretch], name: str, gridded: bool
+) -> np.ndarray:
     excluded = np.zeros(len(table), bool)
     for number, stretch in enumerate(stretches, 1):
         setting, inside = f"cruises.{name}.exclude, stretch {number}", np.ones(len(table), bool)

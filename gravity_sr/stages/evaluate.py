@@ -39,7 +39,9 @@ class Outcome:
     truth: Source | None
 
 
-def evaluate(workspace: Workspace, outcome: Outcome, facts: dict[str, Any], cruise_keys: list[str]) -> Path:
+def evaluate(
+    workspace: Workspace, outcome: Outcome, facts: dict[str, Any], cruise_keys: list[str]
+) -> Path:
     """Write metrics.json: `facts` and the scores. Returns the folder with the withheld readings."""
     key = digest(outcome.key, outcome.truth, facts, cruise_keys)
     pieces = [Piece(key, partial(_evaluate, outcome, facts))]
@@ -57,7 +59,9 @@ def _evaluate(outcome: Outcome, facts: dict[str, Any], folder: Path) -> None:
     withheld.to_parquet(folder / "withheld.parquet")
     metrics = facts | {
         "evaluation": summarise(withheld),
-        "truth": _against_truth(Mosaic.of(outcome.output), outcome.truth) if outcome.truth else None,
+        "truth": _against_truth(Mosaic.of(outcome.output), outcome.truth)
+        if outcome.truth
+        else None,
         "crossovers": _crossovers(fused),
     }
     (folder / METRICS).write_text(json.dumps(metrics, indent=1, allow_nan=False))
@@ -113,7 +117,9 @@ def _crossovers(fused: pd.DataFrame) -> dict[str, Any]:
 
 def _against_truth(mosaic: Mosaic, truth: Source) -> dict[str, Any]:
     """Score each field against the true one on every fourth row and column."""
-    methods = [name for name in ("satellite", "sdrl", "sslmf", "gravity") if name in mosaic.variables]
+    methods = [
+        name for name in ("satellite", "sdrl", "sslmf", "gravity") if name in mosaic.variables
+    ]
     errors = []
     for tile, path in mosaic.tiles.items():
         true = truth.grid().read(tile)

@@ -72,7 +72,9 @@ def warnings(plan: Plan, model: Model | None, cruises: list[CleanCruise], fused:
 def _may_have_seen(plan: Plan, card: dict[str, Any], cruises: list[CleanCruise]) -> list[str]:
     """Name the model's cruises in the region, but for those whose folds this run repeats."""
     holdout = plan.recipe.holdout
-    same = set() if holdout.box else {c.summary["fingerprint"] for c in cruises if c.summary["trains"]}
+    same = (
+        set() if holdout.box else {c.summary["fingerprint"] for c in cruises if c.summary["trains"]}
+    )
     return [
         name
         for name, cruise in card["cruises"].items()

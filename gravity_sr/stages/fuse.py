@@ -40,7 +40,9 @@ def write_tiles(
 ) -> str:
     """Write tiles/, and return a digest of their content. A tile's key covers only ships near it."""
     pieces, regions = [], [fit.district.region for fit in fitted]
-    for (tile, correction), name in zip(corrections.items(), tile_names([*corrections]), strict=True):
+    for (tile, correction), name in zip(
+        corrections.items(), tile_names([*corrections]), strict=True
+    ):
         near = [fit for fit, box in zip(fitted, regions, strict=True) if box.overlaps(tile.region)]
         ships = nearby(tile.region)[["lon", "lat"]].to_numpy()
         upstream = [correction and correction.name, *(fit.folder.name for fit in near)]

@@ -106,7 +106,9 @@ def _named_apart(cruises: list[RawCruise]) -> list[RawCruise]:
     named = []
     for cruise in sorted(cruises, key=lambda cruise: (cruise.name.lower(), cruise.fingerprint)):
         seen[name := cruise.name.lower()] += 1
-        named.append(cruise if seen[name] == 1 else replace(cruise, name=f"{cruise.name}~{seen[name]}"))
+        named.append(
+            cruise if seen[name] == 1 else replace(cruise, name=f"{cruise.name}~{seen[name]}")
+        )
     return named
 
 

@@ -31,11 +31,11 @@ def patch(
     if not (roles := block_roles(places["weight"].sum())):
         return None
     groups = defaultdict(list)
-    for block in sorted([*roles, *_unlabelled_blocks(satellite.grid(), roles)]):
+    for block in sorted([*roles, *unlabelled_blocks(satellite.grid(), roles)]):
         groups[block.row // GROUP_DEGREES, block.column // GROUP_DEGREES].append(block)
     pieces, rows_in = [], places.indices
     for blocks in groups.values():
-        near = {b: roles[b] for block in blocks for b in _around(block) if b in roles}
+        near = {b: roles[b] for block in blocks for b in blocks_around(block) if b in roles}
         rows = np.sort(np.concatenate([np.zeros(0, int), *(rows_in[b] for b in near)]))
         inputs = satellite, blocks, near, labels.iloc[rows], settings.patch_sizes, settings.curation
         pieces.append(Piece(digest(*inputs), partial(_cut, *inputs)))
@@ -48,7 +48,8 @@ def patch(
     return (files, record) if record["counts"]["kept"] >= 8 else None
 
 
-def _around(block: Block) -> list[Block]:
+def blocks_around(block: Block) -> list[Block]:
+    """Return the blocks whose labels may fall on this one's canvas."""
     reach = int(np.ceil(1.1 / aspect(block.lat)))
     return [
         Block(block.row + north, (block.column + east) % 360)
@@ -57,7 +58,7 @@ def _around(block: Block) -> list[Block]:
     ]
 
 
-def _unlabelled_blocks(grid: Grid, roles: dict[Block, int]) -> list[Block]:
+def unlabelled_blocks(grid: Grid, roles: dict[Block, int]) -> list[Block]:
     """Draw blocks of open sea without ships, enough for a patch to each labelled one."""
     cells = Lattice.covering(grid.region, 1)
     free = np.ones(cells.shape, bool)

@@ -34,7 +34,9 @@ def train(
         "cruises": {c.summary["name"]: _identity(c) for c in cruises if c.summary["trains"]},
         "curation": curation,
     }
-    key = digest([path.parent.name for path in patches], training.settings, training.processes, facts)
+    key = digest(
+        [path.parent.name for path in patches], training.settings, training.processes, facts
+    )
     job = workspace.folder("checkpoints", key)
     write = partial(_train, job, patches, training.settings, facts, training.processes)
     if here := plan.recipe.scheduler is None:

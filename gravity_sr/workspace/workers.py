@@ -71,7 +71,7 @@ class Workers:
 
         client = self.client()
         threads = self._threads()
-        running = as_completed()
+        running = as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
             for job in islice(jobs, count):

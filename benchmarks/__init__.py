@@ -1,0 +1,1 @@
+"""Experiments and speed measurements: `python -m benchmarks NAME [--full]`."""
