@@ -36,7 +36,9 @@ def _cut(
     rows_in, parts = labels.groupby([labels["row"] // FINE, labels["column"] // FINE]).indices, []
     for block in [*roles, *unlabelled]:
         rows = np.concatenate([[], *(rows_in.get(near, []) for near in blocks_around(block))])
-        parts.append(cut_block(block, roles, read, labels.iloc[rows], Settings().patch_sizes))
+        parts.append(
+            cut_block(block, roles, read, labels.iloc[rows.astype(int)], Settings().patch_sizes)
+        )
     return PatchSet.joined(parts)
 
 
@@ -44,11 +46,7 @@ def _all_validation(labels: pd.DataFrame) -> dict[Block, int]:
     return {Block(int(row), int(column)): VALIDATION for row, column in _weights(labels).index}
 
 
-def _track_labels(ships: list[str], *, on_ridge: bool) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder:
-        recipe = real_recipe(ships=ships, output=folder)
-        readings = gravity_sr.run(recipe, "clean", quiet=True).readings
-    readings = readings[RIDGE.contains(readings["lon"], readings["lat"]) == on_ridge]
+def _track_labels(readings: pd.DataFrame) -> pd.DataFrame:
     readings = readings.assign(
         satellite=readings["levelled"] - readings["residual"],
         fold="training",
@@ -59,10 +57,14 @@ def _track_labels(ships: list[str], *, on_ridge: bool) -> pd.DataFrame:
 
 
 def real(full: bool) -> tuple[PatchSet, PatchSet]:
-    """Train on the cruises off the ridge, and test on the survey EW0114 on it."""
-    ships = SHARED / "data" / ("train" if full else "train/nbp0403.m77t")
-    labels = _track_labels([str(ships)], on_ridge=False)
-    test = _track_labels([str(SHARED / "data/test/ew0114.csv")], on_ridge=True)
+    """Train on the cruises' readings off the ridge, and test on those on it."""
+    folder = SHARED / "data" / "train"
+    ships = [folder] if full else [folder / "nbp0403.m77t", folder / "elt54.xyz"]
+    with tempfile.TemporaryDirectory() as output:
+        recipe = real_recipe(ships=ships, output=output)
+        readings = gravity_sr.run(recipe, "clean", quiet=True).readings
+    on_ridge = RIDGE.contains(readings["lon"], readings["lat"])
+    labels, test = _track_labels(readings[~on_ridge]), _track_labels(readings[on_ridge])
     roles = block_roles(_weights(labels))
     with open_grid(SATELLITE) as grid:
         free = unlabelled_blocks(grid, roles)

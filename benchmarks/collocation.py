@@ -51,7 +51,7 @@ def _score(degrees: float, spacing_km: float, errors: ShipErrors, right: bool) -
     truth = ocean.truth_at(lattice.lon, lattice.lat[:, None])
     satellite = satellite_at(ocean, lattice.lon, lattice.lat[:, None])
     start = time.process_time()
-    grid = fuse(readings, None, use_sslmf=False)[0].grid(lattice, satellite, satellite, satellite)
+    grid = fuse(readings, 3.5, use_sslmf=False)[0].grid(lattice, satellite, satellite, satellite)
     row = {
         "seconds": time.process_time() - start,
         "km": readings.along_km.max(),

@@ -9,12 +9,32 @@ from scipy.spatial.distance import cdist
 
 from gravity_sr.collocation.roughness import Roughness
 from gravity_sr.collocation.samples import Samples
-from gravity_sr.collocation.ship_errors import FAST, LAG_KM, LAGS, LINE, SLOW, WHITE, error_table
+from gravity_sr.collocation.ship_errors import (
+    ERRORS,
+    FAST,
+    LAG_KM,
+    LAGS,
+    LINE,
+    SLOW,
+    WHITE,
+    error_table,
+)
 from gravity_sr.collocation.spectrum import snap, table_index
 
 NUGGET = 0.015
-"""The share of the signal's variance that averaging and navigation turn into white noise."""
+"""The share of the signal's variance that averaging turns into white noise."""
 FLOOR_MGAL = 0.1
+DELAY_KM = 0.7
+"""How far a cruise's readings typically lie behind their positions.
+
+A meter's filter delays its output, which on a slope gives opposite errors on opposite headings.
+"""
+NAVIGATION = 0.1
+"""An error in position makes a false copy of the signal, on one pass alone.
+
+This is its share of the signal's variance. Without it, passes that disagree over steep relief
+are taken for a still steeper field, which then overshoots between the tracks.
+"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +64,7 @@ class Pairs:
     xy: np.ndarray
     cruise: np.ndarray
     turning: np.ndarray
+    slope: np.ndarray
     offset: np.ndarray
     lag: np.ndarray
     """Index into the cruises' error tables laid end to end; one past the end across cruises."""
@@ -61,7 +82,8 @@ class Pairs:
         if len(present) > 1:
             lag = np.where(local[:, None] == local, lag + 2 * LAGS * local, 2 * LAGS * len(present))
         cells = snap(part.xy)
-        return cls(rows, part.xy, part.cruise, part.turning, table_index(cells, cells), lag)
+        offset = table_index(cells, cells)
+        return cls(rows, part.xy, part.cruise, part.turning, part.slope, offset, lag)
 
 
 @dataclass(frozen=True)
@@ -89,7 +111,10 @@ class System:
         burst = np.sqrt(covariance.bursts[pairs.rows])
         fast *= np.outer(burst, burst)
         total += fast
-        total += signal
+        one_pass = np.tile(error_table()[ERRORS.index("25 km")], len(errors))
+        total += signal * (1 + NAVIGATION * np.append(one_pass, 0)).take(pairs.lag)
+        delayed = DELAY_KM * pairs.slope
+        total += np.outer(delayed, delayed) * (pairs.cruise[:, None] == pairs.cruise)
         white = covariance.errors[pairs.cruise, WHITE] * covariance.spikes[pairs.rows]
         nugget = NUGGET * signal.diagonal() + 1e-3 * total.diagonal() + FLOOR_MGAL**2
         turns = pairs.turning * covariance.errors[pairs.cruise, LINE] / 2

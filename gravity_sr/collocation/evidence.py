@@ -26,8 +26,8 @@ from gravity_sr.collocation.spectrum import (
 BAND_PRIOR = np.interp(WAVELENGTHS_KM, [20, 160], [0.5, 3.0])
 """Degrees of freedom. Long waves need more evidence: there, ships err more than satellites."""
 BAND_PULL = 0.3
-DIRECTION_PRIOR = 5.0
-SECTOR_PRIOR = 6.0
+DIRECTION_PRIOR = 15.0
+SECTOR_PRIOR = 30.0
 ERROR_PRIOR = 2.0
 BURST_SAMPLES = 6.0
 BURST_PRIOR = 10.0

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gravity_sr.geometry import cartesian_km
 from gravity_sr.geometry.sphere import RADIUS_KM
-from gravity_sr.preparation.crossovers import number_lines, on_tracks
+from gravity_sr.preparation.crossovers import GAP_KM, number_lines, on_tracks
 
 BIN_KM = 1.5
 SQUARE_KM = 30.0
@@ -55,6 +55,8 @@ class Samples:
     """Numbers the pieces that validation leaves out together, across all cruises."""
     scattered: np.ndarray
     """True for ship grids and unordered points, whose errors correlate in space."""
+    slope: np.ndarray
+    """The satellite field's gradient along the track, mGal per km; 0 where there is no track."""
 
     def __len__(self) -> int:
         return len(self.xy)
@@ -95,7 +97,19 @@ def average_readings(
     line[~scattered] = number_lines(xy[~scattered], cruise[~scattered])
     turn = (np.diff(line) != 0) & (np.diff(cruise) == 0)
     turning = np.r_[turn, False] | np.r_[False, turn]
-    return Samples(xy, cruise, mean_by(member, along), line, turning, stretch, scattered), member
+    along = mean_by(member, along)
+    slope = _slope(along, mean_by(member, readings.satellite), cruise) * ~scattered
+    return Samples(xy, cruise, along, line, turning, stretch, scattered, slope), member
+
+
+def _slope(along_km: np.ndarray, values: np.ndarray, cruise: np.ndarray) -> np.ndarray:
+    """Differentiate between each sample's neighbours, but not across a gap or between cruises."""
+    km = np.diff(along_km)
+    sailed = (np.diff(cruise) == 0) & (km < GAP_KM)
+    rise, run = (
+        np.convolve(np.r_[steps * sailed, 0], [1, 1])[:-1] for steps in (np.diff(values), km)
+    )
+    return rise / np.maximum(run, BIN_KM / 2)
 
 
 def mean_by(member: np.ndarray, values: ArrayLike) -> np.ndarray:

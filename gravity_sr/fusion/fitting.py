@@ -16,7 +16,6 @@ from gravity_sr.collocation import (
 )
 from gravity_sr.collocation.ship_errors import ERRORS
 from gravity_sr.collocation.spectrum import WAVELENGTHS_KM
-from gravity_sr.errors import GravityError
 from gravity_sr.fusion.adjustment import LEAST_TESTS, adjust_lines, helps, rms
 from gravity_sr.fusion.forecast import fields_at, forecast, unaided
 from gravity_sr.fusion.model import Fusion
@@ -30,15 +29,13 @@ from gravity_sr.fusion.weights import (
     share_of,
 )
 
-DEFAULT_SIGMA_MGAL = 4.0
-"""The satellite's error where there is no model and too few ships to measure it."""
 LEAST_STRETCHES = 6
 LEAST_SAMPLES = 60
 
 
 def fuse(
     readings: pd.DataFrame,
-    prior_sigma: float | None,
+    prior_sigma: float,
     *,
     use_sslmf: bool = True,
     crossovers: bool = True,
@@ -46,18 +43,13 @@ def fuse(
 ) -> tuple[Fusion, pd.DataFrame]:
     """Fit the usable cleaned readings of one district, which also carry a `prior` column.
 
-    `prior_sigma` is the prior's error in mGal, or None to estimate it. Returns the fusion of all
-    readings but the holdout, and forecast.COLUMNS for the reporting and holdout rows, predicted
-    by a fusion that saw neither. Its `sslmf` is NaN if SSLMF did not run.
+    `prior_sigma` is the prior's error in mGal. Returns the fusion of all the readings, and
+    forecast.COLUMNS for the reporting fold, predicted by a fusion that never saw that fold. Its
+    `sslmf` is NaN if SSLMF did not run.
     """
-    used, scored = (
-        readings[readings.fold != "holdout"],
-        readings.fold.isin(["reporting", "holdout"]),
-    )
-    if used.empty:
-        raise GravityError("holdout: it covers every reading here, which leaves nothing to fuse")
-    plane, cruises = Plane.around(used.lon, used.lat), pd.Index(used.cruise.unique())
-    whole = Survey.of(used, cruises, plane)
+    scored, cruises = readings.fold == "reporting", pd.Index(readings.cruise.unique())
+    plane = Plane.around(readings.lon, readings.lat)
+    whole = Survey.of(readings, cruises, plane)
     stated = whole.stated_errors()
     blind = not scored.all()
     seen = Survey.of(readings[~scored], cruises, plane) if blind and scored.any() else whole
@@ -67,29 +59,23 @@ def fuse(
     if blind:
         table = forecast(trial, seen.readings, readings[scored])
     else:
-        table = unaided(readings, prior_sigma or DEFAULT_SIGMA_MGAL)
+        table = unaided(readings, prior_sigma)
     final = trial if seen is whole else _extend(trial, whole, stated)
     findings = final.findings | _describe(final.covariance, cruises)
     if not final.covariance.spectrum.any():
         note = "The ships show nothing beyond their own errors, so they add no detail."
         findings["notes"] = [*findings["notes"], note]
-    findings |= {"readings": len(used), "samples": len(whole.samples)}
-    adjustment = final.adjustment.reindex(readings.index, fill_value=0.0).rename("adjustment")
-    return replace(final, adjustment=adjustment, findings=findings), table
+    findings |= {"readings": len(readings), "samples": len(whole.samples)}
+    return replace(final, findings=findings), table
 
 
 def _choose(
-    survey: Survey, plane: Plane, stated: np.ndarray, prior_sigma: float | None, crossovers: bool
+    survey: Survey, plane: Plane, stated: np.ndarray, prior_sigma: float, crossovers: bool
 ) -> Fusion:
     """Fit collocation, settle its weights, and decide on the crossover adjustment."""
     readings, samples, notes = survey.readings, survey.samples, []
     enough = len(np.unique(samples.stretch)) >= LEAST_STRETCHES and len(samples) >= LEAST_SAMPLES
     covariance, rejected = fit_covariance(samples, survey.residual(), survey.guide(), stated)
-    if prior_sigma is None:
-        spread = max(float(survey.mean(readings.levelled - readings.prior).std()), SHIP_MGAL)
-        prior_sigma = spread if enough else DEFAULT_SIGMA_MGAL
-        source = "the spread of ship minus satellite" if enough else "an assumed value"
-        notes.append(f"Without a model, the uncertainty far from ships is {source}.")
     weights, validation = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2), None
     if enough:
         weights, validation = _validate(survey, covariance, weights)

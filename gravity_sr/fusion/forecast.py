@@ -5,9 +5,9 @@ import pandas as pd
 
 from gravity_sr.fusion.model import Fusion
 from gravity_sr.geometry import cartesian_km, nearest_km
+from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
 
 COLUMNS = ["sslmf", "collocation", "gravity", "uncertainty", "ship_distance"]
-DISTANCE_CAP_KM = 100.0
 SPOT_KM = 0.1
 """Readings in a square of this side share one prediction, so a fast logging rate costs little."""
 

@@ -145,7 +145,7 @@ class Fusion:
             Covariance(roughness=Roughness(**group("roughness.")), **group("covariance.")),
             Weights(**plain["weights"]),
             sslmf,
-            pd.Series(arrays["adjustment"], arrays["adjustment_index"], name="adjustment"),
+            pd.Series(arrays["adjustment"], arrays["adjustment_index"]),
             plain["findings"],
         )
 

@@ -7,7 +7,9 @@ import numpy as np
 SHIP_MGAL = 1.0
 """The part of a withheld misfit that is put down to the ship, where its noise is not stated."""
 GAIN_SIGMA = 0.35
-SSLMF_SIGMA = 0.2
+SSLMF_SIGMA = 0.15
+ALIKE_SAMPLES = 4
+"""Misfits are correlated over about this many samples."""
 FLOOR_SHARE = 0.9
 """The floor stays below this share of the prior's own error."""
 
@@ -51,6 +53,8 @@ def share_of(change: np.ndarray, misfit: np.ndarray, stretch: np.ndarray, sigma:
     slope = products.sum() / squares.sum()
     variance = np.sum((products - slope * squares) ** 2) / squares.sum() ** 2
     variance *= len(squares) / (len(squares) - 2)
+    # A few stretches can agree by luck, so the scatter has a floor.
+    variance = max(variance, np.sum(misfit**2) / squares.sum() / len(misfit) * ALIKE_SAMPLES)
     return float(np.clip(slope * sigma**2 / (sigma**2 + variance), 0, 1))
 
 

@@ -6,6 +6,8 @@ from scipy.spatial import KDTree
 
 RADIUS_KM = 6371.0
 KM_PER_DEGREE = RADIUS_KM * np.pi / 180
+DISTANCE_CAP_KM = 100.0
+"""Distances to the nearest ship are given up to this."""
 
 
 def cartesian_km(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:

@@ -9,12 +9,12 @@ from pyproj import CRS
 
 from gravity_sr import __version__
 from gravity_sr.geometry import Lattice
+from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
 
 FORMAT_VERSION = 1
 STEP = 1 / 128
 """Values are rounded to this. The zeroed low bits compress away, and no reader has to unpack."""
 
-DISTANCE_CAP_KM = 100.0
 CHUNK = 240
 VARIABLES = {
     "gravity": ("mGal", "free-air gravity anomaly, best estimate"),

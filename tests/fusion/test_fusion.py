@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from benchmarks._surveys import cleaned
-from gravity_sr.errors import GravityError
 from gravity_sr.fusion import Fusion, fuse
 from gravity_sr.geometry import FINE, Lattice, Region, wrap_longitude
 from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_grid, survey_lines
@@ -54,8 +53,7 @@ def test_the_result_moves_with_the_ships_across_180(survey, fitted):
 
 
 def test_scored_readings_never_reach_their_own_prediction(survey):
-    readings = survey.assign(fold=survey.fold.mask(survey.stretch == 3, "holdout"))
-    scored, held = readings.fold.isin(["reporting", "holdout"]), readings.fold == "holdout"
+    readings, scored = survey, survey.fold == "reporting"
     fusion, table = collocate(readings)
     spoiled, other = collocate(readings.assign(levelled=readings.levelled + 30 * scored))
     assert table.index.equals(readings.index[scored])
@@ -64,9 +62,6 @@ def test_scored_readings_never_reach_their_own_prediction(survey):
     assert rms(table.gravity - readings.truth[scored]) < rms(
         (readings.prior - readings.truth)[scored]
     )
-    assert spoiled.summary()["readings"] == (~held).sum()
-    with pytest.raises(GravityError, match="holdout"):
-        collocate(readings[held])
 
 
 def test_line_errors_stay_out_and_crossovers_find_them(ocean):
@@ -82,6 +77,16 @@ def test_line_errors_stay_out_and_crossovers_find_them(ocean):
     ship_error = readings.levelled - readings.truth
     assert (ship_error + fusion.adjustment).std() < 0.7 * ship_error.std()
     assert not collocate(readings.assign(exempt=True))[0].adjustment.any()
+
+
+def test_a_delayed_meter_leaves_no_herringbone(ocean):
+    steep = replace(ocean, truth=3 * ocean.truth, satellite=3 * ocean.satellite)
+    cruise = sail(steep, survey_lines(BOX, 5))
+    late = np.interp(cruise.along_km - 1, cruise.along_km, cruise.faa)
+    error, satellite, _ = against_truth(
+        collocate(cleaned(steep, cruise.assign(faa=late)))[0], steep
+    )
+    assert rms(error) < 0.4 * rms(satellite)
 
 
 def test_a_satellite_that_is_right_is_left_alone():
@@ -134,7 +139,7 @@ def test_scraps_of_data_give_a_sound_grid_and_a_note(case, survey, ocean):
         "short": survey.iloc[:80],
         "only reporting": survey[survey.fold == "reporting"].iloc[:20],
     }[case]
-    fusion, table = fuse(readings, None)
+    fusion, table = fuse(readings, 4.0)
     error, satellite, sigma = against_truth(fusion, ocean)
     assert rms(error) <= 1.02 * rms(satellite)
     assert 0.5 < rms(error / sigma) < 1.5

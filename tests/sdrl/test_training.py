@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from gravity_sr.errors import GravityError
+from gravity_sr.sdrl.batches import PatchBatches, samples_around
+from gravity_sr.sdrl.card import CARD, WEIGHTS
+from gravity_sr.sdrl.patchset import TRAINING, VALIDATION
+from gravity_sr.sdrl.settings import PRESETS, Settings
+from gravity_sr.sdrl.storage import load_network, save_model
+from gravity_sr.sdrl.training import train
+from gravity_sr.sdrl.validation import Validator
+
+QUICK = Settings().changed(
+    {
+        "schedule": {"steps": 12, "dense_steps": 60, "batch": 4, "validations": 3},
+        "architecture": {"dense_width": 32},
+    }
+)
+on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="only a CPU repeats exactly")
+
+
+@pytest.fixture(scope="module")
+def sparse(patches):
+    """One label in 31, which keeps validation quick."""
+    names = "label_cell", "label_residual", "label_weight", "label_own"
+    return replace(patches, **{name: getattr(patches, name)[::31].copy() for name in names})
+
+
+@pytest.fixture(scope="module")
+def trained(sparse):
+    return train(sparse, QUICK)
+
+
+def same_weights(a, b):
+    return all(map(torch.equal, a.state_dict().values(), b.state_dict().values()))
+
+
+def test_training_beats_the_satellite_and_keeps_the_best_weights(trained):
+    record = trained[1]
+    assert record["validation"]["sdrl_rms"] < 0.99 * record["validation"]["satellite_rms"]
+    curve = [row["validation_rms"] for row in record["history"] if row["phase"] == "trunk"]
+    assert record["validation"]["trunk_rms"] == pytest.approx(min(curve), rel=1e-4)
+
+
+@on_cpu
+def test_an_interrupted_training_ends_with_the_same_weights(sparse, trained, tmp_path):
+    def interrupt(phase, done, _):
+        if phase == "trunk" and done == 6:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(sparse, QUICK, tmp_path, interrupt)
+    steps = []
+    network, record = train(sparse, QUICK, tmp_path, lambda _, done, __: steps.append(done))
+    assert steps == list(range(5, 13))
+    assert record == trained[1]
+    assert same_weights(network, trained[0])
+    assert not same_weights(train(sparse, QUICK.changed({"schedule": {"seed": 1}}))[0], network)
+
+
+def test_a_non_finite_loss_stops_with_the_last_good_weights(sparse):
+    data = replace(sparse, canvas=sparse.canvas.copy())
+
+    def spoil(phase, done, _):
+        if phase == "trunk" and done == 9:
+            data.canvas[data.canvas_role == TRAINING] = np.nan
+
+    network, record = train(data, QUICK, progress=spoil)
+    assert record["diverged"] == ["trunk"]
+    assert record["history"][-1]["step"] == 8
+    assert all(tensor.isfinite().all() for tensor in network.state_dict().values())
+    assert record["validation"]["trunk_rms"] < record["validation"]["satellite_rms"]
+
+
+def test_the_dense_branch_gives_on_a_patch_what_it_was_trained_to_give_at_a_place(sparse, trained):
+    validator, branch = Validator(sparse, 40, torch.device("cpu")), trained[0].dense
+    upright = np.zeros(validator.index.size)
+    places = branch.at(samples_around(sparse, validator.index, upright, upright > 0)).detach()
+    on_patch = validator.corrections(branch)[:, 0]
+    assert np.std(on_patch - places.numpy()) < 0.25 * np.std(on_patch)
+
+
+@pytest.mark.parametrize("world", [1, 2, 3])
+def test_each_patch_comes_once_an_epoch_beside_as_many_unlabelled(sparse, world):
+    ranks = [PatchBatches(sparse, QUICK, rank, world) for rank in range(world)]
+    count = ranks[0].steps_per_epoch
+    for epoch in range(2):
+        seen = np.vstack([r.chosen(epoch * count + step) for r in ranks for step in range(count)])
+        wanted = sparse.patch[sparse.canvas_role[sparse.patch[:, 0]] == TRAINING]
+        assert sorted(seen.tolist()) == sorted(wanted.tolist())
+    assert not (sparse.canvas_role[seen[:, 0]] == VALIDATION).any()
+    assert len(ranks[0][0].context) == 2 * len(ranks[0][0].residual)
+
+
+WORKER = """
+import json, os, sys
+from pathlib import Path
+from gravity_sr.sdrl import batches, patchset, settings, training
+
+folder, seen, chosen = Path(sys.argv[1]), [], batches.PatchBatches.chosen
+batches.PatchBatches.chosen = lambda *step: seen.extend(chosen(*step).tolist()) or chosen(*step)
+changes = {"schedule": {"epochs": 1, "dense_steps": 5, "validations": 1}, "patch_sizes": [40]}
+data = patchset.PatchSet.load(folder / "patches")
+network, _ = training.train(data, settings.Settings().changed(changes))
+weights = [float(tensor.sum()) for tensor in network.trunk.state_dict().values()]
+(folder / os.environ["RANK"]).write_text(json.dumps({"seen": seen, "weights": weights}))
+"""
+
+
+@on_cpu
+def test_two_processes_share_an_epoch_and_end_with_one_network(sparse, tmp_path):
+    sparse.save(tmp_path / "patches")
+    (tmp_path / "worker.py").write_text(WORKER)
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    subprocess.run([*launch, *local, tmp_path / "worker.py", tmp_path], check=True, timeout=300)
+    first, second = (json.loads((tmp_path / rank).read_text()) for rank in "01")
+    assert first["seen"]
+    assert second["seen"]
+    assert sorted(first["seen"] + second["seen"]) == sorted(sparse.patches(TRAINING, 40).tolist())
+    assert first["weights"] == second["weights"]
+    assert first["weights"][-1] != 0
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("preset", PRESETS)
+def test_training_on_a_gpu(sparse, preset):
+    settings = PRESETS[preset].changed({"schedule": {"steps": 100, "dense_steps": 100}})
+    record = train(sparse, settings)[1]
+    assert (record["device"], record["diverged"]) == ("cuda", [])
+    assert record["validation"]["sdrl_rms"] < record["validation"]["satellite_rms"]
+
+
+def test_a_stored_model_opens_whole_or_is_refused_by_name(trained, tmp_path):
+    save_model(tmp_path, trained[0], QUICK, trained[1] | {"satellite": "a", "cruises": {}})
+    assert same_weights(load_network(tmp_path), trained[0])
+    card = (tmp_path / CARD).read_text()
+    (tmp_path / CARD).write_text(json.dumps(json.loads(card) | {"format_version": 99}))
+    with pytest.raises(GravityError, match="format version is 99"):
+        load_network(tmp_path)
+    (tmp_path / CARD).write_text(card)
+    (tmp_path / WEIGHTS).write_bytes((tmp_path / WEIGHTS).read_bytes()[:-4])
+    with pytest.raises(GravityError, match="damaged"):
+        load_network(tmp_path)
+
+
+def test_the_networks_import_on_a_bare_gpu_host():
+    absent = ["pandas", "xarray", "scipy", "pydantic", "netCDF4", "dask", "matplotlib"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
+    imports = "import gravity_sr.sdrl.job, gravity_sr.sslmf.estimator"
+    assert subprocess.run([sys.executable, "-c", f"{code}; {imports}"]).returncode == 0
