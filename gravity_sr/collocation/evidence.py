@@ -87,9 +87,11 @@ def weigh(
     return Evidence(spectrum, errors, signal, bursts, spikes, slope, likelihood)
 
 
-def update_spectrum(spectrum: np.ndarray, energy: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def update_spectrum(covariance: Covariance, evidence: Evidence) -> Covariance:
     """Take one step on the spectrum, drawn towards a product of bands and directions."""
-    energy = energy * spectrum
+    if not (spectrum := covariance.spectrum).any():
+        return covariance
+    energy, freedom = evidence.spectrum[0] * spectrum, evidence.spectrum[1]
     neighbours = np.convolve(spectrum.mean(axis=1), [0.5, 0, 0.5], "same")
     directions = np.ones(DIRECTIONS)
     for _ in range(3):
@@ -97,19 +99,17 @@ def update_spectrum(spectrum: np.ndarray, energy: np.ndarray, freedom: np.ndarra
         bands = np.maximum(bands / (freedom.sum(axis=1) + BAND_PRIOR), 1e-30)[:, None]
         directions = (energy / bands).sum(axis=0) + DIRECTION_PRIOR
         directions /= freedom.sum(axis=0) + DIRECTION_PRIOR
-    return (energy + SECTOR_PRIOR * bands * directions) / (freedom + SECTOR_PRIOR)
+    spectrum = (energy + SECTOR_PRIOR * bands * directions) / (freedom + SECTOR_PRIOR)
+    return replace(covariance, spectrum=spectrum)
 
 
-def update_variances(covariance: Covariance, evidence: Evidence, free: np.ndarray) -> Covariance:
-    """Take one step on the spectrum, and on the errors that are `free`."""
-    spectrum = covariance.spectrum
-    if spectrum.any():
-        spectrum = update_spectrum(spectrum, *evidence.spectrum)
+def update_errors(covariance: Covariance, evidence: Evidence, free: np.ndarray) -> Covariance:
+    """Take one step on the errors that are `free`."""
     energy, freedom = evidence.errors * free
     energy = energy * covariance.errors
     typical = (energy.sum(axis=0) + 0.1) / (freedom.sum(axis=0) + 0.5)
     errors = (energy + ERROR_PRIOR * typical) / (freedom + ERROR_PRIOR)
-    return replace(covariance, spectrum=spectrum, errors=np.where(free, errors, covariance.errors))
+    return replace(covariance, errors=np.where(free, errors, covariance.errors))
 
 
 def update_factors(

@@ -5,7 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from gravity_sr.collocation.covariance import Covariance, Pairs
-from gravity_sr.collocation.evidence import Evidence, update_factors, update_variances, weigh
+from gravity_sr.collocation.evidence import (
+    Evidence,
+    update_errors,
+    update_factors,
+    update_spectrum,
+    weigh,
+)
 from gravity_sr.collocation.roughness import Roughness
 from gravity_sr.collocation.samples import Samples
 from gravity_sr.collocation.spectrum import DIRECTIONS, WAVELENGTHS_KM
@@ -13,9 +19,11 @@ from gravity_sr.collocation.spectrum import DIRECTIONS, WAVELENGTHS_KM
 BLOCK_SAMPLES = 360
 MOST_BLOCKS = 28
 """The spectrum and the errors come from this many blocks at most; local factors from all."""
-UNIFORM_ROUNDS = 6
-JOINT_ROUNDS = 7
-LOCAL_ROUNDS = 3
+UNIFORM_ROUNDS, LOCAL_ROUNDS = 12, 3
+"""The spectrum is settled before the roughness, so that it is that of the places with most signal.
+
+Fitted together, it follows the plains, and their long waves then overshoot on a scarp.
+"""
 BAND_START = np.interp(WAVELENGTHS_KM, [3, 10, 20, 50], [0.02, 0.08, 0.08, 0.005])
 ERROR_START = np.array([0.05, 0.03, 0.03, 0.03, 0.05, 0.15, 0.15, 0.1, 0.1])
 """Shares of the residual's variance from which the fit starts."""
@@ -59,17 +67,19 @@ def fit_covariance(
     ) -> tuple[Covariance, float, float]:
         for _ in range(rounds):
             evidence = weigh(blocks, covariance, residual + share * guide, guide)
-            covariance = update_variances(covariance, evidence, free)
+            covariance = update_errors(covariance, evidence, free)
             if local:
                 covariance = update_factors(covariance, evidence, samples, free)
+            else:
+                covariance = update_spectrum(covariance, evidence)
             share = _update_share(share, evidence)
         return covariance, share, evidence.log_likelihood
 
     uniform, share, likelihood = improve(_start(residual, stated), 0.0, UNIFORM_ROUNDS)
-    covariance, share, _ = improve(uniform, share, JOINT_ROUNDS, local=True)
+    covariance, share, _ = improve(uniform, share, LOCAL_ROUNDS, local=True)
     if needed := _evidence_needed(covariance, samples.xy[np.concatenate([b.rows for b in blocks])]):
         silent = replace(uniform, spectrum=np.zeros_like(uniform.spectrum))
-        silent, silent_share, silent_likelihood = improve(silent, share, UNIFORM_ROUNDS)
+        silent, silent_share, silent_likelihood = improve(silent, share, UNIFORM_ROUNDS // 2)
         if likelihood - silent_likelihood < needed:
             return silent, silent_share
     if len(blocks) < len(every):

@@ -11,9 +11,9 @@ import pandas as pd
 
 from gravity_sr.evaluation import error_statistics, summarise
 from gravity_sr.geometry import Region, cartesian_km, nearest_km
+from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
 from gravity_sr.land import is_land
 from gravity_sr.preparation.crossovers import crossover_errors, find_crossovers
-from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
 from gravity_sr.products.tiles import Mosaic, read_tile
 from gravity_sr.stages.districts import Fitted
 from gravity_sr.stages.predict import Prior

@@ -9,8 +9,8 @@ import numpy as np
 
 from gravity_sr.geometry import Lattice, cartesian_km, nearest_km
 from gravity_sr.geometry.enlarging import enlarged, interpolated
-from gravity_sr.land import is_land
 from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
+from gravity_sr.land import is_land
 from gravity_sr.products.netcdf import write_netcdf
 from gravity_sr.products.tiles import tile_names
 from gravity_sr.stages.districts import Fitted, Nearby
