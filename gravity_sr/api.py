@@ -57,7 +57,7 @@ def open_tiles(output: PathLike) -> "xr.Dataset":
     """Return a run's tiles as one lazy dataset."""
     from gravity_sr.result import Result
 
-    return Result(Path(output)).grid
+    return Result(output).grid
 
 
 @contextmanager

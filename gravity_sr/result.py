@@ -1,7 +1,6 @@
 """What a run left in its output folder."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,14 @@ from gravity_sr.products.readings import READINGS, read_readings
 from gravity_sr.products.tiles import Mosaic
 
 
-@dataclass(frozen=True)
 class Result:
     """An output folder. Each part is read when asked for, and needs its stage to have run."""
 
-    output: Path
+    def __init__(self, output: Path | str) -> None:
+        self.output = Path(output)
+
+    def __repr__(self) -> str:
+        return f"Result({str(self.output)!r})"
 
     @property
     def grid(self) -> xr.Dataset:

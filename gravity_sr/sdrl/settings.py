@@ -58,7 +58,7 @@ class Objective:
 class Schedule:
     """How long to train. Small data sets stop after `epochs`, before reaching `steps`."""
 
-    steps: int = 3000
+    steps: int = 5000
     epochs: int = 30
     batch: int = 16
     learning_rate: float = 2e-3
