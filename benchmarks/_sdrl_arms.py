@@ -91,7 +91,7 @@ class Arm:
         return self.with_loss(cycle=0.0, dual=0.0, consistency=0.0)
 
     def results(self, full: bool) -> dict:
-        """Return the scores on a random tenth of the patches, the validation blocks and the test."""
+        """Return scores on a random tenth of the patches, the validation blocks and the test."""
         steps = (FULL_STEPS if full else QUICK_STEPS) * (1 + self.objective.supervised)
         settings = Settings(curation=PRESET_OF[self.data].curation if self.curated else RAW)
         schedule = {"steps": steps, "epochs": steps, "validations": 4, "seed": self.seed}

@@ -87,7 +87,7 @@ def _surveyed(degrees: int, seed: int) -> tuple[Reader, dict[Block, pd.DataFrame
         block = Block(60 + north, 51 + east)
         cells = Lattice(FINE, FINE * block.row, FINE * block.column, FINE, FINE)
         residual = ocean.truth.values[ocean.lattice.slices(cells)] - interpolated(read, cells)
-        row, column = np.indices(cells.shape).reshape(2, -1) + [[cells.row], [cells.column]]
+        row, column = np.indices(cells.shape).reshape(2, -1) + FINE * np.array(block)[:, None]
         table = {"row": row, "column": column, "residual": residual.ravel(), "weight": 0.1}
         labels[block] = pd.DataFrame(table)
     return read, labels

@@ -259,5 +259,5 @@ class Recipe(Section):
         return self.model_dump(mode="json", include=shaping, exclude_defaults=True)
 
     def path(self, name: str) -> Path:
-        """Return the absolute path of something that the recipe names, with either kind of slash."""
+        """Return the absolute path of a name in the recipe, which may use either slash."""
         return (self.folder / Path(name.replace("\\", "/")).expanduser()).absolute()

@@ -23,8 +23,12 @@ class _TextLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _as_text(_: _TextLoader, node: yaml.Node) -> str:
+    return node.value
+
+
 for _kind in ("bool", "int", "float", "timestamp"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _TextLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _as_text)
 
 
 def read_yaml(path: Path) -> Any:

@@ -21,7 +21,9 @@ BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(sh|python|yaml)\n(.*?)```", re.
 
 
 def examples(page):
-    return [block for block in BLOCK.findall(page.read_text()) if not block[0].startswith("not run")]
+    return [
+        block for block in BLOCK.findall(page.read_text()) if not block[0].startswith("not run")
+    ]
 
 
 def shell(script, folder):

@@ -134,8 +134,8 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
         return replace(fusion, findings=fusion.findings | {"notes": notes})
     from gravity_sr.sslmf.field import SslmfField
 
-    labels = _labels(survey, fusion.adjustment)
-    field = SslmfField.fit(*labels, selection, seed=seed)
+    lon, lat, ship, medium, low = _labels(survey, fusion.adjustment)
+    field = SslmfField.fit(lon, lat, ship, medium, low, selection, seed=seed)
     covariance = fusion.covariance
     rival = replace(
         fusion,
@@ -148,7 +148,7 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
     )
     rows = np.unique(survey.member, return_index=True)[1][chosen]
     guess = fields_at(rival, survey.readings.iloc[rows])
-    change, misfit = guess["sslmf"] - guess["collocation"], labels[2][rows] - guess["collocation"]
+    change, misfit = guess["sslmf"] - guess["collocation"], ship[rows] - guess["collocation"]
     share = share_of(change, misfit, fusion.samples.stretch[chosen], SSLMF_SIGMA)
     share *= bool(covariance.spectrum.any())
     selection_rms = {"collocation": rms(misfit), "sslmf": rms(misfit - change)}

@@ -22,9 +22,8 @@ def forecast(fusion: Fusion, seen: pd.DataFrame, rows: pd.DataFrame) -> pd.DataF
     """Return COLUMNS at `rows`, in mGal and km, for a fusion of the readings `seen`."""
     (targets, spot), (sources, _) = _spots(fusion, rows), _spots(fusion, seen)
     fields = fields_at(fusion, targets)
-    fields["ship_distance"] = nearest_km(
-        *(cartesian_km(part.lon, part.lat) for part in (targets, sources)), cap_km=DISTANCE_CAP_KM
-    )
+    here, there = (cartesian_km(part.lon, part.lat) for part in (targets, sources))
+    fields["ship_distance"] = nearest_km(here, there, DISTANCE_CAP_KM)
     table = pd.DataFrame({name: values[spot] for name, values in fields.items()}, rows.index)
     table = table.reindex(columns=COLUMNS)
     table[COLUMNS[:3]] += (rows.prior.to_numpy() - targets.prior.to_numpy()[spot])[:, None]

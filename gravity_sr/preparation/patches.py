@@ -65,7 +65,9 @@ def cut_block(
     """
     side, role = canvas_side(sizes), roles.get(block, UNLABELLED)
     reach, to_equal_km = equal_km_columns(side, block.lat)
-    centre = Lattice(COARSE, *(COARSE * np.array(block) + COARSE // 2).tolist(), 0, 0)
+    centre = Lattice(
+        COARSE, COARSE * block.row + COARSE // 2, COARSE * block.column + COARSE // 2, 0, 0
+    )
     canvas = filled(read(centre.padded(side // 2, reach))) @ to_equal_km
     placed = _placed(block, side, labels)
     if role == VALIDATION:

@@ -7,7 +7,7 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from rasterio._err import CPLE_BaseError
-from rasterio.transform import from_origin
+from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from gravity_sr.geometry import Lattice
@@ -19,6 +19,7 @@ def write_geotiff(
 ) -> None:
     """Write one variable a part at a time. GDAL makes a COG only by copying a plain GeoTIFF."""
     region, plain = lattice.region, path.with_suffix(".plain.tif")
+    step = 1 / lattice.per_degree
     profile = {
         "width": lattice.columns,
         "height": lattice.rows,
@@ -26,7 +27,7 @@ def write_geotiff(
         "dtype": "float32",
         "nodata": np.nan,
         "crs": "EPSG:4326",
-        "transform": from_origin(region.west, region.north, *[1 / lattice.per_degree] * 2),
+        "transform": Affine(step, 0, region.west, 0, -step, region.north),
     }
     packing = {"compress": "deflate", "predictor": 3, "bigtiff": "if_safer"}
     blocks = {"tiled": True, "blockxsize": CHUNK, "blockysize": CHUNK, "zlevel": 1}

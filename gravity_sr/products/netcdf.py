@@ -64,7 +64,6 @@ def _describe(file: netCDF4.Dataset, lattice: Lattice, provenance: Mapping[str, 
             **provenance,
         }
     )
-    half = 0.5 / lattice.per_degree
     for name, values, long_name, units, axis in (
         ("lat", lattice.lat, "latitude", "degrees_north", "Y"),
         ("lon", lattice.lon, "longitude", "degrees_east", "X"),
@@ -75,8 +74,7 @@ def _describe(file: netCDF4.Dataset, lattice: Lattice, provenance: Mapping[str, 
         variable.setncatts(
             {"standard_name": long_name, "long_name": long_name, "units": units, "axis": axis}
         )
-        # GMT takes a pixel-registered grid's outer edges from here.
-        variable.actual_range = np.round([values[0] - half, values[-1] + half], 12)
+        # No actual_range: CF wants the outer centres there, which GDAL takes for the outer edges.
     file.createVariable("crs", "i4").setncatts(CRS.from_epsg(4326).to_cf())
 
 

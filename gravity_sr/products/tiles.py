@@ -1,6 +1,6 @@
 """A run's tiles, taken together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -30,7 +30,7 @@ def tile_names(tiles: list[Lattice]) -> list[str]:
     return names
 
 
-def read_tile(path: Path, names: list[str]) -> dict[str, np.ndarray]:
+def read_tile(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
     """Return the named variables of one tile, (rows, columns) each."""
     with netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)

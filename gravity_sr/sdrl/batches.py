@@ -91,7 +91,7 @@ class PlaceBatches(Dataset[tuple[Tensor, Tensor]]):
 def samples_around(
     data: PatchSet, index: np.ndarray, angle: np.ndarray, mirror: np.ndarray
 ) -> Tensor:
-    """Sample the satellite bilinearly around labels (N,), turned by `angle` radians: (N, 15, 15)."""
+    """Return (N, 15, 15) satellite values around labels (N,), turned by `angle` radians."""
     size = data.canvas.shape[-1]
     canvas, *fine = np.unravel_index(
         data.label_cell[index], (len(data.canvas), *[SCALE * size] * 2)

@@ -58,7 +58,9 @@ def window_rows(block: Lattice, window: int) -> Iterator[WindowRow]:
         reach = half / aspect(row / COARSE - 90)
         step = max(d for d in range(1, COARSE + 1) if COARSE % d == 0 and d <= reach)
         first = (int(np.floor((block.column - reach) / step)) + 1) * step
-        yield WindowRow(row, np.arange(first, block.column + block.columns + reach, step, int))
+        yield WindowRow(
+            row, np.arange(first, block.column + block.columns + reach, step, dtype=int)
+        )
 
 
 class Predictor:

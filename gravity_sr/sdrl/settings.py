@@ -81,7 +81,7 @@ class Settings:
 
     def changed(self, changes: dict[str, Any]) -> Self:
         """Return these settings with some replaced; a nested dict changes part of a section."""
-        values = {
+        values: dict[str, Any] = {
             name: replace(part, **value) if is_dataclass(part := getattr(self, name)) else value  # type: ignore[type-var]
             for name, value in changes.items()
         }

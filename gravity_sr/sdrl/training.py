@@ -60,7 +60,9 @@ def trunk_phase(
     )
 
 
-def _dense_phase(branch: DenseBranch, validator: Validator, settings: Settings) -> Phase:
+def dense_phase(branch: DenseBranch, validator: Validator, settings: Settings) -> Phase:
+    """Return the training of the dense branch at labelled places."""
+
     @torch.no_grad()
     def validate() -> dict[str, float]:
         values = []
@@ -90,7 +92,7 @@ def train(
     validator = Validator(data, primary.window, accelerator.device)
     phases = [trunk_phase(primary, validator, settings, accelerator)]
     if primary.dense is not None:
-        phases.insert(0, _dense_phase(primary.dense, validator, settings))
+        phases.insert(0, dense_phase(primary.dense, validator, settings))
     history, diverged = [], []
     for phase in phases:
         curves, failed = run_phase(phase, accelerator, checkpoints, progress)

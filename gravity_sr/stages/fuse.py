@@ -39,7 +39,7 @@ def write_tiles(
     fitted: list[Fitted],
     nearby: Nearby,
 ) -> str:
-    """Write tiles/, and return a digest of their content. A tile's key covers only ships near it."""
+    """Write tiles/, and return their digest. A tile's key covers only the ships near it."""
     pieces, regions = [], [fit.district.region for fit in fitted]
     for (tile, correction), name in zip(
         corrections.items(), tile_names([*corrections]), strict=True

@@ -99,11 +99,12 @@ class Plan:
 
     def check_data(self) -> None:
         """Refuse a satellite grid that the reference shows to be something else."""
-        name, region = f"satellite {self.satellite.path}", self.lattice and self.lattice.region
+        name = f"satellite {self.satellite.path}"
+        region = self.lattice.region if self.lattice else None
         check_satellite(name, self.satellite.grid(), self.reference.field(), region)
 
     def check_disk(self, written: int) -> int:
-        """Return the estimated size in bytes, refusing if what is not yet `written` will not fit."""
+        """Return the estimated bytes, refusing if those not yet `written` will not fit."""
         kinds = ["tiles", "pieces"] + ["joined"] * (self.cells <= JOINED_MOST_CELLS)
         size = int(self.cells * sum(BYTES_PER_CELL[kind] for kind in kinds))
         if size - written > (free := shutil.disk_usage(self.output).free):

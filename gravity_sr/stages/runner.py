@@ -140,7 +140,10 @@ def _grid(
             "reference": plan.reference.name,
             "simulated": plan.truth is not None,
             "warnings": warnings,
-            "notes": [f"Far from ships the uncertainty is {sigma:.2f} mGal: {origin}."],
+            "notes": [
+                "Far from ships the uncertainty is not estimated place by place. It is "
+                f"{sigma:.2f} mGal throughout: {origin}."
+            ],
             "cruises": [cruise.summary for cruise in cruises],
             "left_out": left_out,
             "fusion": fusion,

@@ -104,7 +104,9 @@ def find_ships(recipe: Recipe, catalog: Catalog) -> list[ShipFile]:
         for file in files:
             if path.is_file() or file.resolve() not in found:
                 found[file.resolve()] = ShipFile(file, entry.layout, named=path.is_file())
-    return list(found.values())
+    # A shell's glob names header files too; each is read with its data.
+    headers = {header.resolve() for file in found.values() for header in sidecars(file.path)}
+    return [file for path, file in found.items() if path not in headers]
 
 
 def _expand(path: Path, pattern: str, folder: Path) -> list[Path]:

@@ -62,7 +62,9 @@ class Workers:
         """Build each piece into its folder, yielding as each ends. `seconds` guesses the work."""
         small = self.count is None and seconds < WORTH_WORKERS_SECONDS
         if self.scheduler is None and (self.count == 1 or small):
-            yield from (piece.build(target) for piece, target in jobs)
+            for piece, target in jobs:
+                piece.build(target)
+                yield
         elif jobs:
             yield from self._scatter(iter(jobs))
 

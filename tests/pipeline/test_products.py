@@ -110,9 +110,9 @@ def test_any_grid_is_scored_alike_however_it_is_given(across, tmp_path):
     printed = json.loads(command("score", across / "gravity.tif", tmp_path, "--json").stdout)
     array = gravity_sr.open_tiles(across).gravity
     for scores in (printed, gravity_sr.score(across, tmp_path), gravity_sr.score(array, table)):
-        assert scores["overall"]["count"] == len(table)
-        assert scores["overall"]["bias"] == pytest.approx(error.mean(), abs=0.03)
-        assert scores["overall"]["rms"] == pytest.approx(np.sqrt(np.mean(error**2)), abs=0.03)
+        assert scores["readings"] == len(table)
+        assert scores["bias"] == pytest.approx(error.mean(), abs=0.03)
+        assert scores["rms"] == pytest.approx(np.sqrt(np.mean(error**2)), abs=0.03)
 
 
 def test_a_name_cannot_become_a_formula_or_a_comment():

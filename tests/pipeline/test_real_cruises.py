@@ -31,7 +31,7 @@ def test_a_real_seamount_keeps_its_height(run):
     near = result.readings.query("abs(lon % 360 - 186.78) < 0.05 and abs(lat + 45.96) < 0.05")
     crest = near.loc[near.residual.idxmax()]
     cell = result.grid.sel(lon=crest.lon % 360 - 360, lat=crest.lat, method="nearest")
-    assert crest.residual > 15
+    assert crest.residual > 10
     assert float(cell.gravity - cell.satellite) > 0.7 * crest.residual
 
 

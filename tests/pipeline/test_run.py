@@ -100,7 +100,9 @@ def test_scraps_of_data_give_a_sound_grid_and_a_report_that_says_so(case, tmp_pa
     assert np.isfinite(grid.to_array()).all()
     assert abs(grid.gravity - waves(grid.lon + 140, grid.lat)).max() < 6
     assert grid.uncertainty.min() > 0.5
-    assert "There is no SDRL model" in (result.output / "report.html").read_text()
+    page = (result.output / "report.html").read_text()
+    assert "There is no SDRL model" in page
+    assert ("not calibrated" if case in ("short", "repeated") else "an assumed value") in page
 
 
 def test_rules_for_one_cruise_reach_its_readings(again):

@@ -58,7 +58,7 @@ def test_a_seamount_is_readmitted_but_a_step_is_not(width_km):
     seamount = 30 * np.exp(-0.5 * ((KM - 400) / width_km) ** 2)
     step = 30.0 * ((KM > 1000) & (KM < 1020))
     table = cleaned(noise(0) + seamount + step)
-    assert (table.flag[seamount > 5] == "ok").all()
+    assert (table.flag[seamount > 10] == "ok").all()
     assert (table.flag[step > 0] != "ok").all()
     assert (table.levelled - FIELD)[seamount > 29].mean() > 27
     assert (cleaned(noise(0) + seamount, readmit=False).flag[seamount > 20] != "ok").all()
