@@ -18,14 +18,12 @@ from gravity_sr.collocation.ship_errors import FAST, LAGS, SLOW, WHITE, error_ta
 from gravity_sr.collocation.spectrum import (
     DIRECTIONS,
     SIDE,
-    WAVELENGTHS_KM,
     covariance_table,
     sector_sums,
 )
 
-BAND_PRIOR = np.interp(WAVELENGTHS_KM, [20, 160], [0.5, 3.0])
-"""Degrees of freedom. Long waves need more evidence: there, ships err more than satellites."""
-BAND_PULL = 0.3
+BAND_PRIOR, BAND_PULL = 4.0, 0.85
+"""Each band is drawn, with these degrees of freedom, to this share of its neighbours' mean."""
 DIRECTION_PRIOR = 15.0
 SECTOR_PRIOR = 30.0
 ERROR_PRIOR = 2.0
