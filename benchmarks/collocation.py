@@ -1,16 +1,12 @@
 """Collocation against GMT's surface on simulated surveys: error against the truth, and time."""
 
-import os
 import shutil
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
+from benchmarks._gmt import surface
 from benchmarks._surveys import cleaned, satellite_at
 from gravity_sr.fusion import fuse
 from gravity_sr.geometry import Lattice, Region
@@ -27,20 +23,6 @@ CASES = {
 
 def _rms(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(values**2)))
-
-
-def _surface(readings: pd.DataFrame, region: Region) -> tuple[np.ndarray, float]:
-    """Return GMT's grid of levelled ship minus satellite, and its CPU seconds."""
-    where = f"-R{region} -I15s -r -fg"
-    aspect = np.cos(np.radians((region.south + region.north) / 2))
-    command = f"gmt blockmedian in.xyz {where} | gmt surface {where} -T0.25 -A{aspect} -Gout.nc"
-    with tempfile.TemporaryDirectory() as folder:
-        misfit = readings.levelled - readings.satellite
-        np.savetxt(Path(folder, "in.xyz"), np.c_[readings.lon, readings.lat, misfit])
-        start = sum(os.times()[2:4])
-        subprocess.run(command, shell=True, check=True, cwd=folder, capture_output=True)
-        seconds = sum(os.times()[2:4]) - start
-        return xr.load_dataarray(Path(folder, "out.nc")).to_numpy(), seconds
 
 
 def _score(degrees: float, spacing_km: float, errors: ShipErrors, right: bool) -> dict[str, float]:
@@ -60,7 +42,7 @@ def _score(degrees: float, spacing_km: float, errors: ShipErrors, right: bool) -
         "error_in_sigmas": _rms((grid["gravity"] - truth) / grid["uncertainty"]),
     }
     if shutil.which("gmt"):
-        correction, row["gmt_seconds"] = _surface(readings, region)
+        correction, row["gmt_seconds"] = surface(readings, region)
         row["gmt"] = _rms(satellite + correction - truth)
     return row
 
