@@ -47,7 +47,7 @@ def test_the_demo_says_that_it_is_simulated_and_nears_the_truth(demo):
     assert errors["gravity"]["rms"] < errors["sdrl"]["rms"] < 0.85 * errors["satellite"]["rms"]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_work(page, demo, monkeypatch):
     monkeypatch.chdir(folder := demo[0])
     for comment, language, text in examples(page):
