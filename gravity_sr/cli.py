@@ -1,5 +1,6 @@
 """The `gravity-sr` command: a thin layer over the Python API."""
 
+import io
 import json
 import sqlite3
 import sys
@@ -154,6 +155,8 @@ def fetch(
 
 def main() -> None:
     """Run the command. An expected error ends it with one line on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except GravityError as error:

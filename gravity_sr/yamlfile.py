@@ -41,4 +41,6 @@ def read_yaml(path: Path) -> Any:
         raise GravityError(f"{path}: cannot be read ({error.strerror})") from error
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
+        if "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+            cause += " (it has a no-break space: type the spaces again)"
         raise GravityError(f"{path}: not valid YAML: {cause}") from error

@@ -48,6 +48,12 @@ def test_the_command_ends_with_one_line_on_stderr(again):
     assert "recipe.yaml: unknown key ouptut" in result.stderr
 
 
+def test_a_terminal_that_lacks_a_letter_gets_its_escape(tmp_path, monkeypatch):
+    (tmp_path / "café.csv").write_text("lon,lat,faa\n1,2,3\n1.01,2,4\n")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"caf\xe9" in command("inspect", tmp_path / "café.csv").stdout
+
+
 def test_a_disk_that_is_too_small_is_refused(again, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(GravityError, match="disk space"):
@@ -78,6 +84,7 @@ def test_a_recipe_as_people_save_it_equals_the_clean_one(saved, tmp_path):
         (CLEAN.replace("48.5", "48,5"), "four numbers with decimal points"),
         (CLEAN + "ships: [b]\n", "line 4: ships is given twice"),
         (CLEAN + "cruises:\n\ta: {}\n", "line 5"),
+        ("title:\xa0a\nregion:\xa0b\noutput: c\n", "no-break space"),
         ("", "key: value"),
     ],
 )
