@@ -35,7 +35,7 @@ class DenseBranch(nn.Module):
         self.first, last = nn.Linear(2 * SAMPLES**2, width), nn.Linear(width, 1)
         nn.init.zeros_(last.weight)
         nn.init.zeros_(last.bias)
-        self.rest = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(), last)
+        self.rest = nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU(), last)
 
     @staticmethod
     def _features(samples: Tensor) -> Tensor:

@@ -58,12 +58,12 @@ class Objective:
 class Schedule:
     """How long to train. Small data sets stop after `epochs`, before reaching `steps`."""
 
-    steps: int = 5000
+    steps: int = 3500
     epochs: int = 30
     batch: int = 16
     learning_rate: float = 2e-3
     weight_decay: float = 0.1
-    dense_steps: int = 12000
+    dense_steps: int = 6000
     validations: int = 10
     seed: int = 0
 

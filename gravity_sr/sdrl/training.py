@@ -1,5 +1,6 @@
 """Train SDRL on a patch set, on CUDA where there is one."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,29 @@ from gravity_sr.sdrl.patchset import PatchSet
 from gravity_sr.sdrl.settings import Settings
 from gravity_sr.sdrl.validation import Validator
 
+AVERAGED_SHARE = 0.125
+"""The dense branch is a running mean over about this share of its steps."""
+
 
 class _PlaceLoss(nn.Module):
-    def __init__(self, branch: DenseBranch) -> None:
+    """Trains a copy of the branch, and keeps the branch at the copy's recent mean weights.
+
+    One step's weights are noisy, and validation would pick the luckiest rather than the best.
+    """
+
+    taken: Tensor
+
+    def __init__(self, branch: DenseBranch, steps: int) -> None:
         super().__init__()
-        self.branch = branch
+        self.learner, self.branch = copy.deepcopy(branch), branch.requires_grad_(False)
+        self.horizon = max(steps * AVERAGED_SHARE, 1)
+        self.register_buffer("taken", torch.zeros(()))
 
     def forward(self, samples: Tensor, residual: Tensor) -> tuple[Tensor, Tensor]:
-        loss = functional.smooth_l1_loss(self.branch.at(samples), residual, beta=HUBER_MGAL)
+        share = 1 / self.taken.add_(1).clamp(max=self.horizon)
+        for mean, new in zip(self.branch.parameters(), self.learner.parameters(), strict=True):
+            mean.lerp_(new.detach(), share)
+        loss = functional.smooth_l1_loss(self.learner.at(samples), residual, beta=HUBER_MGAL)
         return loss, loss.new_empty(0)
 
 
@@ -73,7 +89,8 @@ def dense_phase(branch: DenseBranch, validator: Validator, settings: Settings) -
         return {"validation_rms": validator.rms(np.concatenate(values))}
 
     batches, validations = PlaceBatches(validator.data, settings), settings.schedule.validations
-    return Phase("dense", _PlaceLoss(branch), (), batches, validate, 1e-3, 0.2, validations)
+    loss = _PlaceLoss(branch, len(batches))
+    return Phase("dense", loss, (), batches, validate, 1e-3, 0.2, validations)
 
 
 def train(
