@@ -26,7 +26,7 @@ from gravity_sr.sdrl.settings import MARGIN, PRESETS, Curation, Objective, Setti
 from gravity_sr.sdrl.training import train
 from gravity_sr.workspace import digest
 
-FULL_STEPS, QUICK_STEPS = 1000, 30
+FULL_STEPS, QUICK_STEPS = 750, 30
 SCORED_PATCHES = 400
 RAW = Curation(-np.inf, np.inf, np.inf)
 PRESET_OF = {"real": PRESETS["cpu"], "simulated": PRESETS["paper"]}

@@ -114,9 +114,11 @@ def down_stage(inputs: int, outputs: int) -> nn.Sequential:
 
 
 def up_stage(inputs: int, outputs: int, blocks: int) -> nn.Sequential:
-    """Refine with RCABs, then double the height and width."""
+    """Refine with RCABs, then double the height and width, and smooth away the checkerboard."""
     return nn.Sequential(
         *(RCAB(inputs) for _ in range(blocks)),
         nn.Conv2d(inputs, 4 * outputs, 3, padding=1),
         nn.PixelShuffle(2),
+        nn.AvgPool2d(2, stride=1, padding=1, count_include_pad=False),
+        nn.AvgPool2d(2, stride=1),
     )

@@ -45,8 +45,20 @@ class Validator:
     def best_mix(self, corrections: np.ndarray) -> np.ndarray:
         """Return weights (channels,) in tenths, summing to 1 at most, with the least error.
 
-        A gain on a few blocks may be luck, so the weights shrink towards the satellite.
+        A gain on a few blocks may be luck, so the weights shrink towards the satellite. They are
+        zero unless it is two standard errors, and whole from three.
         """
         tenths = [m for m in product(range(11), repeat=corrections.shape[1]) if sum(m) <= 10]
         best = min(np.array(tenths) / 10, key=lambda mix: self.rms(corrections @ mix))
-        return best * self.blocks / (self.blocks + 1)
+        belief = np.clip(self._sigmas_of_gain(corrections @ best) - 2, 0, 1)
+        return best * belief * self.blocks / (self.blocks + 1)
+
+    def _sigmas_of_gain(self, correction: np.ndarray) -> float:
+        """Test the fall in mean absolute error by its scatter between windows: a normal score."""
+        window = np.repeat(np.arange(len(self.cells)), [cells.size for cells in self.cells])
+        gain = np.abs(self.residual) - np.abs(self.residual - correction)
+        gains = np.bincount(window, self.weight * gain)
+        if gains.size < 3 or gains.mean() <= 0:
+            return 0.0
+        # Wallace's (1959) conversion of Student's t, which keeps scipy out of the trainer.
+        return float(np.sqrt((gains.size - 1) * np.log1p(gains.mean() ** 2 / gains.var())))

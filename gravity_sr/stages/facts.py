@@ -60,7 +60,7 @@ def warnings(plan: Plan, model: Model | None, cruises: list[CleanCruise], fused:
     if card.get("diverged"):
         said.append("Training stopped at a non-finite loss and kept the last good weights.")
     if not any(card.get("mix", {}).values()):
-        said.append("The model gained nothing in validation, so `sdrl` is the satellite grid.")
+        said.append("The model showed no sure gain in validation, so `sdrl` is the satellite grid.")
     if not model.trained_here and fused and (seen := _may_have_seen(plan, card, cruises)):
         said.append(
             f"The model was trained on {', '.join(seen[:5])} in this area. If the readings scored "

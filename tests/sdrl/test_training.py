@@ -10,6 +10,7 @@ import torch
 from gravity_sr.errors import GravityError
 from gravity_sr.sdrl.batches import PatchBatches, samples_around
 from gravity_sr.sdrl.card import CARD, WEIGHTS
+from gravity_sr.sdrl.networks import Trunk
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION
 from gravity_sr.sdrl.settings import PRESETS, Settings
 from gravity_sr.sdrl.storage import load_network, save_model
@@ -46,6 +47,24 @@ def test_training_beats_the_satellite_and_keeps_the_best_weights(trained):
     assert record["validation"]["sdrl_rms"] < 0.99 * record["validation"]["satellite_rms"]
     curve = [row["validation_rms"] for row in record["history"] if row["phase"] == "trunk"]
     assert record["validation"]["trunk_rms"] == pytest.approx(min(curve), rel=1e-4)
+
+
+def test_a_gain_that_could_be_luck_leaves_the_satellite_alone(sparse):
+    validator = Validator(sparse, 40, torch.device("cpu"))
+    everywhere = validator.residual[:, None]
+    in_one_window = everywhere * (np.arange(len(everywhere)) < validator.cells[0].size)[:, None]
+    assert validator.rms(in_one_window[:, 0]) < validator.rms()
+    assert validator.best_mix(in_one_window) == 0
+    assert validator.best_mix(everywhere) == validator.blocks / (validator.blocks + 1)
+
+
+@torch.no_grad()
+def test_an_untrained_trunk_draws_no_checkerboard_on_a_plain():
+    torch.manual_seed(0)
+    trunk = Trunk(Settings().architecture)
+    torch.nn.init.normal_(trunk.tail.weight)
+    middle = trunk(torch.zeros(1, 1, 192, 192))[0, 0, 300:340, 300:340]
+    assert middle.std() < 1e-4 * middle.abs().mean()
 
 
 @on_cpu
