@@ -23,7 +23,7 @@ from gravity_sr.stages.sources import (
 JOINED_MOST_CELLS = 100_000_000
 """A larger region gets tiles alone; `export` joins them."""
 
-BYTES_PER_CELL = {"tiles": 5.0, "pieces": 2.0, "joined": 5.0}
+BYTES_PER_CELL = {"tiles": 7.0, "pieces": 2.5, "joined": 5.0}
 """On the high side of what the compressed files take."""
 
 
