@@ -34,7 +34,7 @@ def run(full: bool) -> dict:
             region = [-150, -150 + wide * side, -45, -45 + tall * side]
             rows[label] = measured(common | {"region": region}, Path(name, label))
         box = Region(-130, -130 + side / 2.5, -40, -40 + side / 2.5)
-        for label, spacing_km in {"readings": 90, "10 x readings": 6.3}.items():
+        for label, spacing_km in {"readings": 90, "10 x readings": 4.7}.items():
             count = _write_survey(ships := Path(name, f"{label}.csv"), box, spacing_km)
             recipe = common | {"region": list(box.bounds), "ships": ships}
             rows[label] = measured(recipe, Path(name, label)) | {"readings": count}

@@ -32,7 +32,7 @@ def write_geotiff(
     packing = {"compress": "deflate", "predictor": 3, "bigtiff": "if_safer"}
     blocks = {"tiled": True, "blockxsize": CHUNK, "blockysize": CHUNK, "zlevel": 1}
     try:
-        with rasterio.Env(GDAL_CACHEMAX=256 * 2**20):
+        with rasterio.Env(GDAL_CACHEMAX=32 * 2**20):
             with rasterio.open(plain, "w", "GTiff", **profile, **packing, **blocks) as file:
                 file.update_tags(**provenance)
                 for part, fields in parts:
