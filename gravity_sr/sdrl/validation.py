@@ -16,7 +16,7 @@ class Validator:
 
     def __init__(self, data: PatchSet, side: int, device: torch.device) -> None:
         self.data, self.device = data, device
-        patches, self.cells, indices = [], [], []
+        patches, self.cells, indices, squares = [], [], [], []
         for patch in data.patches(VALIDATION, side):
             index, row, column = data.labels_in(patch)
             central = (np.minimum(row, column) >= side) & (np.maximum(row, column) < 3 * side)
@@ -24,9 +24,12 @@ class Validator:
                 patches.append(patch)
                 self.cells.append((row * SCALE * side + column)[central])
                 indices.append(index[central])
+                squares.append((16 * len(patches) + 4 * (row // side) + column // side)[central])
         self.patches, self.index = np.array(patches), np.concatenate(indices)
         self.residual, self.weight = data.label_residual[self.index], data.label_weight[self.index]
         self.blocks = np.unique(self.patches[:, 0]).size
+        # A quarter of a window's middle, 18 km across by default, has errors of its own.
+        self.square = np.unique(np.concatenate(squares), return_inverse=True)[1]
 
     @torch.no_grad()
     def corrections(self, network: Callable[[Tensor], Tensor]) -> np.ndarray:
@@ -54,11 +57,15 @@ class Validator:
         return best * belief * self.blocks / (self.blocks + 1)
 
     def _sigmas_of_gain(self, correction: np.ndarray) -> float:
-        """Test the fall in mean absolute error by its scatter between windows: a normal score."""
-        window = np.repeat(np.arange(len(self.cells)), [cells.size for cells in self.cells])
-        gain = np.abs(self.residual) - np.abs(self.residual - correction)
-        gains = np.bincount(window, self.weight * gain)
+        """Test the relative fall in error by its scatter between squares: a normal score."""
+        before, after = (
+            np.bincount(self.square, self.weight * np.abs(error))
+            for error in (self.residual, self.residual - correction)
+        )
+        gains = (before - after) / (before + after + 1e-9)
         if gains.size < 3 or gains.mean() <= 0:
             return 0.0
         # Wallace's (1959) conversion of Student's t, which keeps scipy out of the trainer.
-        return float(np.sqrt((gains.size - 1) * np.log1p(gains.mean() ** 2 / gains.var())))
+        return float(
+            np.sqrt((gains.size - 1) * np.log1p(gains.mean() ** 2 / (gains.var() + 1e-12)))
+        )

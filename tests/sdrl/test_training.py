@@ -52,9 +52,9 @@ def test_training_beats_the_satellite_and_keeps_the_best_weights(trained):
 def test_a_gain_that_could_be_luck_leaves_the_satellite_alone(sparse):
     validator = Validator(sparse, 40, torch.device("cpu"))
     everywhere = validator.residual[:, None]
-    in_one_window = everywhere * (np.arange(len(everywhere)) < validator.cells[0].size)[:, None]
-    assert validator.rms(in_one_window[:, 0]) < validator.rms()
-    assert validator.best_mix(in_one_window) == 0
+    in_one_square = everywhere * (validator.square == 0)[:, None]
+    assert validator.rms(in_one_square[:, 0]) < validator.rms()
+    assert validator.best_mix(in_one_square) == 0
     assert validator.best_mix(everywhere) == validator.blocks / (validator.blocks + 1)
 
 
