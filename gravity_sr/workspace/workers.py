@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from threadpoolctl import threadpool_limits
 
@@ -99,24 +100,29 @@ class Workers:
             for worker, (host, cores) in hosts.items()
         }
 
-    def client(self) -> Any:
-        """Return the dask client, connecting or starting workers at first use."""
-        from distributed import Client, LocalCluster
+    def _local_cluster(self) -> Any:
+        """Start workers. dask sets their one-thread limits in our own environment, so undo that."""
+        from distributed import LocalCluster
         from distributed.system import MEMORY_LIMIT
 
-        if self._client is None:
-            address = self.scheduler or self._resources.enter_context(
-                LocalCluster(
-                    n_workers=self.count
-                    or max(min(_host_and_cores()[1], int(MEMORY_LIMIT / WORKER_BYTES)), 1),
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                    memory_limit=0,
-                    silence_logs=logging.CRITICAL,
-                )
+        affordable = max(min(_host_and_cores()[1], int(MEMORY_LIMIT / WORKER_BYTES)), 1)
+        with patch.dict(os.environ):
+            return LocalCluster(
+                n_workers=self.count or affordable,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
             )
+
+    def client(self) -> Any:
+        """Return the dask client, connecting or starting workers at first use."""
+        from distributed import Client
+
+        if self._client is None:
+            address = self.scheduler or self._resources.enter_context(self._local_cluster())
             try:
                 self._client = Client(address, timeout=15, set_as_default=False)
             except (OSError, ValueError) as error:

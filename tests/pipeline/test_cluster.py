@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -59,9 +60,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grid(again, finished, clus
     assert threads <= CPU_COUNT
 
 
-def test_local_workers_and_two_training_processes(again):
+def test_local_workers_and_two_training_processes(again, monkeypatch):
+    monkeypatch.setenv("MKL_NUM_THREADS", "2")
     training = RECIPE["training"] | {"processes": 2}
     model = gravity_sr.train(write_recipe(again, training=training, workers=2), quiet=True).model
+    assert os.environ["MKL_NUM_THREADS"] == "2", "workers must not limit this process's threads"
     validation = json.loads((model / "model.json").read_text())["validation"]
     assert validation["sdrl_rms"] < validation["satellite_rms"]
     shutil.rmtree(again / "out/.gravity-sr/pieces/predict")
