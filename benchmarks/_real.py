@@ -11,10 +11,15 @@ PREPARED = Path(os.environ.get("GRAVITY_BENCH_CACHE", Path.home() / ".cache/grav
 SATELLITE, MODEL = PREPARED / "standin_1min.nc", PREPARED / "train" / "model"
 
 
-def real_recipe(**keys: Any) -> dict[str, Any]:
-    """Return a recipe on the stand-in grid."""
+def require_real_data() -> None:
+    """Stop, saying how to get them, unless the cruises and the stand-in grid are there."""
     if not SATELLITE.exists() or not SHARED.is_dir():
         raise GravityError(
             "this needs the real cruises in ../shared/data; then run ../shared/bench/prepare.py"
         )
+
+
+def real_recipe(**keys: Any) -> dict[str, Any]:
+    """Return a recipe on the stand-in grid."""
+    require_real_data()
     return {"satellite": SATELLITE, "reference": PREPARED / "egm2008.egm", **keys}

@@ -1,4 +1,4 @@
-"""Simulated surveys, cleaned as the pipeline would, for the fusion's benchmark and tests."""
+"""Surveys cleaned as the pipeline would, for the fusion's benchmarks and tests."""
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,14 @@ def satellite_at(ocean: Ocean, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     return map_coordinates(ocean.satellite.values, index, float, mode="reflect")
 
 
-def cleaned(ocean: Ocean, cruise: pd.DataFrame, *, gridded: bool = False) -> pd.DataFrame:
-    """Return the usable readings of one cruise, with the satellite as their prior."""
-    satellite = satellite_at(ocean, cruise.lon.to_numpy(), cruise.lat.to_numpy())
-    raw = cruise.assign(
-        satellite=satellite, reference=satellite, correction=0.0, suspect=False, excluded=False
-    )
+def usable(cruise: pd.DataFrame, *, gridded: bool = False) -> pd.DataFrame:
+    """Return the usable readings of one cruise, with its `satellite` column as their prior."""
+    raw = cruise.assign(reference=cruise.satellite, correction=0.0, suspect=False, excluded=False)
     table = Cleaning().apply(raw.reset_index(drop=True), gridded=gridded)
-    return table.assign(prior=satellite, noise=np.nan, exempt=False).query("flag == 'ok'")
+    return table.assign(prior=table.satellite, noise=np.nan, exempt=False).query("flag == 'ok'")
+
+
+def cleaned(ocean: Ocean, cruise: pd.DataFrame, *, gridded: bool = False) -> pd.DataFrame:
+    """Return the usable readings of a cruise on a simulated ocean."""
+    satellite = satellite_at(ocean, cruise.lon.to_numpy(), cruise.lat.to_numpy())
+    return usable(cruise.assign(satellite=satellite), gridded=gridded)

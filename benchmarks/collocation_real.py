@@ -9,19 +9,15 @@ import pandas as pd
 import yaml
 
 from benchmarks._gmt import surface
-from benchmarks._real import SHARED, real_recipe
+from benchmarks._real import SHARED, require_real_data
+from benchmarks._surveys import usable
 from gravity_sr.fusion import fuse
 from gravity_sr.geometry import Lattice, Region
-from gravity_sr.preparation.cleaning import Cleaning
 
 
 def _timed(given: pd.DataFrame, region: Region) -> dict[str, float]:
     """Time the fit, its validation and the 15″ grid with uncertainty; then GMT."""
-    raw = given.assign(
-        cruise="given", reference=given.satellite, correction=0.0, suspect=False, excluded=False
-    )
-    readings = Cleaning().apply(raw.reset_index(drop=True), gridded=False).query("flag == 'ok'")
-    readings = readings.assign(prior=readings.satellite, noise=np.nan, exempt=False)
+    readings = usable(given.assign(cruise="given"))
     lattice = Lattice.covering(region)
     flat = np.zeros(lattice.shape)
     start = time.process_time()
@@ -32,7 +28,7 @@ def _timed(given: pd.DataFrame, region: Region) -> dict[str, float]:
 
 def run(full: bool) -> dict:
     """Print CPU seconds for each survey; the quick size takes the first. Nothing is scored."""
-    real_recipe()
+    require_real_data()
     sys.path.append(str(bench := SHARED / "bench"))
     cases, rows = yaml.safe_load((bench / "cases.yaml").read_text())["infill"], {}
     for name, case in list(cases.items())[: None if full else 1]:

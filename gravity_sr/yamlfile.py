@@ -36,11 +36,12 @@ def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise GravityError(f"{path}: a YAML file may have {MAX_BYTES:,} bytes at most")
-        return yaml.load(path.read_bytes(), _TextLoader)
+        content = path.read_bytes()
+        return yaml.load(content, _TextLoader)
     except OSError as error:
         raise GravityError(f"{path}: cannot be read ({error.strerror})") from error
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "").split())
-        if "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+        if "\N{NO-BREAK SPACE}".encode() in content:
             cause += " (it has a no-break space: type the spaces again)"
         raise GravityError(f"{path}: not valid YAML: {cause}") from error

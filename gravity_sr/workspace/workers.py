@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from threadpoolctl import threadpool_limits
 
@@ -102,6 +101,8 @@ class Workers:
 
     def _local_cluster(self) -> Any:
         """Start workers. dask sets their one-thread limits in our own environment, so undo that."""
+        from unittest.mock import patch
+
         from distributed import LocalCluster
         from distributed.system import MEMORY_LIMIT
 
