@@ -14,7 +14,7 @@ from gravity_sr.formats.base import MAX_READINGS, NoGravityError, check_size
 from gravity_sr.formats.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.datum import Datum
 from gravity_sr.formats.folders import is_header, sidecars
-from gravity_sr.formats.grid import LIBRARY_LOCK, Grid
+from gravity_sr.formats.grid import Grid
 from gravity_sr.formats.img import open_img
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.mgd77 import header_datums, is_mgd77, read_mgd77
@@ -26,6 +26,7 @@ from gravity_sr.formats.sheet import read_sheet
 from gravity_sr.formats.table import read_table
 from gravity_sr.formats.text import Lines
 from gravity_sr.formats.xyz import grid_of_points, has_square_cells, is_icgem, read_gdf
+from gravity_sr.netcdf_lock import close_with, netcdf_lock
 
 Content = Grid | list[Cruise]
 MAX_NESTING = 3
@@ -111,11 +112,13 @@ def _open(
 
 
 def _open_netcdf(path: Path, source: str, layout: TableLayout) -> Content:
-    with LIBRARY_LOCK, ExitStack() as stack:
+    with netcdf_lock(), ExitStack() as stack:
         dataset = stack.enter_context(open_dataset(path, source))
         if not is_grid(dataset):
             return read_netcdf_track(dataset, source, layout)
-        return replace(netcdf_grid(dataset, source, layout), resources=stack.pop_all())
+        grid = netcdf_grid(dataset, source, layout)
+        close_with(grid.window, dataset)
+        return replace(grid, resources=stack.pop_all())
 
 
 def _sidecar_datums(path: Path) -> dict[str, Datum]:

@@ -1,6 +1,5 @@
 """A gravity grid on disk, read a window at a time."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats.axes import Frame, Geographic
 from gravity_sr.formats.base import is_fill
 from gravity_sr.geometry import Lattice, Region
+from gravity_sr.netcdf_lock import netcdf_lock
 
 Window = Callable[[slice, slice], np.ndarray]
 """Gives the stored values of (rows, columns), both increasing, with NaN for holes."""
@@ -24,8 +24,6 @@ HALO = 12
 
 BAND_CELLS = 4_000_000
 COINCIDENT_CELLS = 1e-3
-LIBRARY_LOCK = threading.RLock()
-"""The NetCDF library is not thread-safe."""
 
 
 def oriented(window: Window, shape: tuple[int, int], flip: tuple[bool, bool]) -> Window:
@@ -61,7 +59,7 @@ class Grid:
 
     def close(self) -> None:
         """Release the file."""
-        with LIBRARY_LOCK:
+        with netcdf_lock():
             self.resources.close()
 
     @property
@@ -126,7 +124,7 @@ class Grid:
 
     def _stored(self, rows: slice, columns: slice) -> np.ndarray:
         try:
-            with LIBRARY_LOCK:
+            with netcdf_lock():
                 values = np.array(self.window(rows, columns), np.float32)
         except (OSError, RuntimeError) as error:
             raise GravityError(f"{self.source}: damaged or cut off ({error})") from error

@@ -10,6 +10,7 @@ from pyproj import CRS
 from gravity_sr import __version__
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
+from gravity_sr.netcdf_lock import netcdf_lock
 
 FORMAT_VERSION = 1
 STEP = 1 / 128
@@ -35,7 +36,7 @@ def write_netcdf(
 ) -> None:
     """Write a grid one part at a time, so that it never has to fit in memory."""
     try:
-        with netCDF4.Dataset(path, "w") as file:
+        with netcdf_lock(), netCDF4.Dataset(path, "w") as file:
             _describe(file, lattice, provenance)
             ranges: dict[str, list[float]] = {}
             for part, fields in parts:

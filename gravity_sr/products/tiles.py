@@ -12,6 +12,7 @@ import xarray as xr
 
 from gravity_sr.errors import GravityError
 from gravity_sr.geometry import FINE, Lattice
+from gravity_sr.netcdf_lock import netcdf_lock
 from gravity_sr.products.netcdf import FORMAT_VERSION, VARIABLES, Part, write_netcdf
 
 PATTERN = "[NS][0-9][0-9][EW][0-9][0-9][0-9].nc"
@@ -32,7 +33,7 @@ def tile_names(tiles: list[Lattice]) -> list[str]:
 
 def read_tile(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
     """Return the named variables of one tile, (rows, columns) each."""
-    with netCDF4.Dataset(path) as file:
+    with netcdf_lock(), netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
         return {name: file[name][:] for name in names}
 
@@ -51,7 +52,7 @@ class Mosaic:
         """Find the tiles in a run's output folder, or in its tiles/ folder."""
         tiles = {}
         for path in sorted((*output.glob(f"tiles/{PATTERN}"), *output.glob(PATTERN))):
-            with netCDF4.Dataset(path) as file:
+            with netcdf_lock(), netCDF4.Dataset(path) as file:
                 if (version := getattr(file, "format_version", None)) != FORMAT_VERSION:
                     raise GravityError(
                         f"{path}: its format version is {version}, and this release reads "

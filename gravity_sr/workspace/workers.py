@@ -24,7 +24,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def _build_on_worker(piece: Piece, target: Path, threads: dict[str, int]) -> None:
-    """Build with the worker's share of its host. NetCDF is not thread-safe, hence the lock."""
+    """Build with the worker's share of its host. Thread limits are per process, hence the lock."""
     from distributed import get_worker
 
     if not target.parent.is_dir():
