@@ -8,8 +8,9 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
+from gravity_sr.forward import Plane, free_air_mgal
 from gravity_sr.geometry import COARSE, FINE, KM_PER_DEGREE, Lattice, Region
-from gravity_sr.simulation.seafloor import Plane, free_air_mgal, relief_km
+from gravity_sr.simulation.seafloor import DEPTH_KM, PLATE_KM, relief_km
 
 RATIO = FINE // COARSE
 MARGIN_CELLS = 64
@@ -70,7 +71,7 @@ def simulate_ocean(
     rng = np.random.default_rng(seed)
 
     mantle = plane.random_field((1 + (300 * plane.radial) ** 2) ** -1.5, rng)
-    truth = free_air_mgal(plane, relief_km(plane, rng)) + MANTLE_MGAL * mantle
+    truth = free_air_mgal(plane, relief_km(plane, rng), DEPTH_KM, PLATE_KM) + MANTLE_MGAL * mantle
     noise = plane.random_field(_low_pass(plane, 20) * (1 - _low_pass(plane, 80)), rng)
     satellite = plane.filtered(truth, _low_pass(plane, blur_km)) + satellite_noise * noise
     reference = plane.filtered(satellite, _low_pass(plane, REFERENCE_BLUR_KM))

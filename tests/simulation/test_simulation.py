@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 
 from gravity_sr.formats import open_grid, read_ships
+from gravity_sr.forward import Plane, free_air_mgal
 from gravity_sr.geometry import Region
 from gravity_sr.land import is_land
 from gravity_sr.reference import open_reference
@@ -19,7 +20,7 @@ from gravity_sr.simulation import (
     transit,
     write_demo,
 )
-from gravity_sr.simulation.seafloor import DEPTH_KM, Plane, free_air_mgal
+from gravity_sr.simulation.seafloor import DEPTH_KM, PLATE_KM
 
 REGION = Region.from_bounds(179, -179, -41, -39)
 SURVEY = Region.from_bounds(179.3, -179.3, -40.7, -39.3)
@@ -46,14 +47,16 @@ def test_a_small_steep_hill_attracts_like_its_summed_mass():
     relief = 0.8 * np.exp(-(north**2 + east**2) / 1.5**2)
     top, base = (np.sqrt(north**2 + east**2 + z**2) for z in (DEPTH_KM - relief, DEPTH_KM))
     columns = 6.6743e-11 * 1720 * np.sum(1 / top - 1 / base) * 0.25**2 * 1e8
-    assert free_air_mgal(plane, relief)[256, 256] == pytest.approx(columns, rel=0.02)
+    assert free_air_mgal(plane, relief, DEPTH_KM, PLATE_KM)[256, 256] == pytest.approx(
+        columns, rel=0.02
+    )
 
 
 def test_a_broad_swell_is_compensated():
     plane = Plane((4, 400), 10, 10)
     relief = 0.1 * np.cos(2 * np.pi * plane.position[1] / 4000) * np.ones((4, 1))
     bouguer_slab = 41.9 * 1.72 * 0.1
-    assert 0 < free_air_mgal(plane, relief)[0, 200] < 0.02 * bouguer_slab
+    assert 0 < free_air_mgal(plane, relief, DEPTH_KM, PLATE_KM)[0, 200] < 0.02 * bouguer_slab
 
 
 def test_the_satellite_misses_a_few_mgal_and_the_reference_is_smoother(ocean):
