@@ -1,6 +1,6 @@
 """Train and score one arm of an SDRL experiment. Patches and scores are cached, so runs resume.
 
-Every arm trains the paper's encoder and decoder alone, without the dense branch, and passes as
+Every arm trains the paper's encoder and decoder alone, without the two branches, and passes as
 many patches through it: a supervised arm, having no unlabelled ones, takes twice the steps.
 """
 
@@ -29,6 +29,7 @@ from gravity_sr.workspace import digest
 FULL_STEPS, QUICK_STEPS = 750, 30
 SCORED_PATCHES = 400
 RAW = Curation(-np.inf, np.inf, np.inf)
+TRUNK_ALONE = {"dense_width": 0, "seafloor_width": 0}
 PRESET_OF = {"real": PRESETS["cpu"], "simulated": PRESETS["paper"]}
 """Whose loss and curation each data set gets: the published ones need dense labels."""
 
@@ -95,7 +96,7 @@ class Arm:
         steps = (FULL_STEPS if full else QUICK_STEPS) * (1 + self.objective.supervised)
         settings = Settings(curation=PRESET_OF[self.data].curation if self.curated else RAW)
         schedule = {"steps": steps, "epochs": steps, "validations": 4, "seed": self.seed}
-        changes = {"objective": asdict(self.objective), "architecture": {"dense_width": 0}}
+        changes = {"objective": asdict(self.objective), "architecture": TRUNK_ALONE}
         settings = settings.changed(changes | {"schedule": schedule})
         path = cache_folder() / "benchmarks" / f"{digest(self, full, settings)}.json"
         if not path.exists():

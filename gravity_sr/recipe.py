@@ -157,6 +157,7 @@ class Training(Section):
     attention_width: Heads | None = None
     dual_width: Annotated[int, Field(gt=0, le=256)] | None = None
     dense_width: Annotated[int, Field(ge=0, le=4096)] | None = None
+    seafloor_width: Annotated[int, Field(ge=0, le=512, multiple_of=2)] | None = None
     enlarge_first: bool | None = None
 
     ssim_min: Annotated[float, Field(ge=-1, le=1)] | None = None

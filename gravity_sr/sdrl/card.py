@@ -7,7 +7,7 @@ from typing import Any
 
 from gravity_sr.errors import GravityError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD, WEIGHTS = "model.json", "weights.safetensors"
 
 
@@ -20,10 +20,10 @@ def read_card(folder: Path) -> dict[str, Any]:
     """Return model.json, after checking its version and that the weights belong to it."""
     try:
         card = json.loads((folder / CARD).read_bytes())
-        if (version := card["format_version"]) != FORMAT_VERSION:
+        if (version := card["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise GravityError(
                 f"model {folder}: its format version is {version!r}, and this release reads "
-                f"version {FORMAT_VERSION}; upgrade gravity-sr"
+                f"versions 1 to {FORMAT_VERSION}; upgrade gravity-sr"
             )
         if card["weights_sha256"] != weights_digest(folder):
             raise GravityError(f"model {folder}: {WEIGHTS} is damaged or from another model")

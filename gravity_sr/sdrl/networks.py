@@ -14,6 +14,7 @@ from gravity_sr.sdrl.layers import (
     up_stage,
     zeroed,
 )
+from gravity_sr.sdrl.seafloor import SeafloorBranch
 from gravity_sr.sdrl.settings import MARGIN, SCALE, Architecture
 
 UNIT_MGAL = 4.0
@@ -64,26 +65,36 @@ def _shuffle_smoothly(parts: Tensor) -> Tensor:
 
 
 class Primary(nn.Module):
-    """P: the trunk and an optional dense branch, trained apart and mixed on validation data."""
+    """P: the trunk and two optional branches, trained apart and mixed on validation data."""
 
     mix: Tensor
+    """The weight of each of `parts`, in their order."""
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         self.window = shape.window
         self.trunk = Trunk(shape)
         self.dense = DenseBranch(shape.dense_width) if shape.dense_width else None
-        self.register_buffer("mix", torch.tensor([1.0, 0.0]))
+        self.seafloor = SeafloorBranch(shape.seafloor_width) if shape.seafloor_width else None
+        self.register_buffer("mix", torch.eye(len(self.parts))[0])
+
+    @property
+    def parts(self) -> dict[str, nn.Module]:
+        """The trunk and the branches that it has, by name."""
+        return dict(self.named_children())
 
     def branches(self, context: Tensor) -> Tensor:
-        """Return each branch's correction, (B, 1 or 2, 4n, 4n)."""
-        parts = [self.trunk] if self.dense is None else [self.trunk, self.dense]
-        return torch.cat([part(context) for part in parts], 1)
+        """Return each part's correction, (B, parts, 4n, 4n)."""
+        return torch.cat([part(context) for part in self.parts.values()], 1)
 
     def forward(self, context: Tensor) -> Tensor:
         """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to the correction (B, 1, 4n, 4n)."""
-        correction = self.mix[0] * self.trunk(context)
-        return correction if self.dense is None else correction + self.mix[1] * self.dense(context)
+        side = SCALE * (context.shape[-1] - 2 * MARGIN)
+        correction = context.new_zeros(len(context), 1, side, side)
+        for share, part in zip(self.mix.tolist(), self.parts.values(), strict=True):
+            if share:
+                correction.add_(part(context), alpha=share)
+        return correction
 
 
 class Dual(nn.Module):

@@ -19,6 +19,7 @@ class Architecture:
     attention_width: int = 8
     dual_width: int = 8
     dense_width: int = 256
+    seafloor_width: int = 48
     enlarge_first: bool = False
     window: int = 40
 
@@ -93,7 +94,9 @@ PRESETS = {
     "cpu": Settings(),
     "paper": Settings(
         "paper",
-        architecture=Architecture(16, 30, 16, 16, dense_width=0, enlarge_first=True),
+        architecture=Architecture(
+            16, 30, 16, 16, dense_width=0, seafloor_width=0, enlarge_first=True
+        ),
         curation=Curation(0.2, 0.9, 0.4),
         objective=Objective("l1", 0.9, 0.05, 0.95, cycle=0.1, dual=0.4, consistency=0.1),
         schedule=Schedule(200_000, 200, 32, 1e-4, 0.0, dense_steps=0, validations=100),

@@ -29,8 +29,13 @@ def save_model(folder: Path, network: Primary, settings: Settings, facts: dict[s
 def load_network(folder: Path) -> Primary:
     """Load strictly: a missing, extra or misshapen tensor is an error."""
     try:
-        network = Primary(Architecture(**read_card(folder)["settings"]["architecture"]))
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        card = read_card(folder)
+        shape, tensors = card["settings"]["architecture"], load_file(folder / WEIGHTS)
+        if card["format_version"] == 1:  # No seafloor branch, and always a weight for the dense.
+            shape = shape | {"seafloor_width": 0}
+            tensors["mix"] = tensors["mix"][: 2 if shape["dense_width"] else 1]
+        network = Primary(Architecture(**shape))
+        network.load_state_dict(tensors)
     except (TypeError, KeyError, RuntimeError) as error:
         raise GravityError(f"model {folder}: {CARD} does not describe its weights") from error
     return network.eval()

@@ -9,18 +9,24 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.data import Subset
 
 from gravity_sr.sdrl.batches import PatchBatches, PlaceBatches, samples_around
 from gravity_sr.sdrl.dense import DenseBranch
+from gravity_sr.sdrl.layers import crop
 from gravity_sr.sdrl.loop import Phase, Progress, run_phase
 from gravity_sr.sdrl.losses import HUBER_MGAL, TERMS, Loss
 from gravity_sr.sdrl.networks import Dual, Primary
 from gravity_sr.sdrl.patchset import PatchSet
+from gravity_sr.sdrl.practice import PracticeBatches
+from gravity_sr.sdrl.seafloor import SeafloorBranch
 from gravity_sr.sdrl.settings import Settings
 from gravity_sr.sdrl.validation import Validator
 
 AVERAGED_SHARE = 0.125
 """The dense branch is a running mean over about this share of its steps."""
+EDGE_NODES = 5
+PRACTICE_PER_TUNING = 5
 
 
 class _PlaceLoss(nn.Module):
@@ -42,6 +48,33 @@ class _PlaceLoss(nn.Module):
         for mean, new in zip(self.branch.parameters(), self.learner.parameters(), strict=True):
             mean.lerp_(new.detach(), share)
         loss = functional.smooth_l1_loss(self.learner.at(samples), residual, beta=HUBER_MGAL)
+        return loss, loss.new_empty(0)
+
+
+class _PracticeLoss(nn.Module):
+    """The seafloor branch's error on simulated provinces, away from their edges."""
+
+    def __init__(self, branch: SeafloorBranch) -> None:
+        super().__init__()
+        self.branch = branch
+
+    def forward(self, satellite: Tensor, missed: Tensor) -> tuple[Tensor, Tensor]:
+        predicted, missed = (crop(x, EDGE_NODES) for x in (self.branch.on_nodes(satellite), missed))
+        loss = functional.smooth_l1_loss(predicted, missed, beta=HUBER_MGAL / 2)
+        return loss, loss.new_empty(0)
+
+
+class _PatchLoss(nn.Module):
+    """The seafloor branch's error at the ships. See `Batch`."""
+
+    def __init__(self, branch: SeafloorBranch) -> None:
+        super().__init__()
+        self.branch = branch
+
+    def forward(self, context: Tensor, residual: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+        predicted = self.branch(context[: len(residual)])
+        error = functional.smooth_l1_loss(predicted, residual, reduction="none", beta=HUBER_MGAL)
+        loss = (error * weight).sum() / weight.sum().clamp(min=1e-9)
         return loss, loss.new_empty(0)
 
 
@@ -93,6 +126,29 @@ def dense_phase(branch: DenseBranch, validator: Validator, settings: Settings) -
     return Phase("dense", loss, (), batches, validate, 1e-3, 0.2, validations)
 
 
+def seafloor_phases(
+    branch: SeafloorBranch, validator: Validator, settings: Settings, accelerator: Accelerator
+) -> list[Phase]:
+    """Return the branch's practice on simulated sea floor, as long as the trunk's training.
+
+    Its tuning on the ships follows, short and slow: any more and it learns their errors.
+    """
+    branch.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    rank, schedule = accelerator.process_index, settings.schedule
+
+    def validate() -> dict[str, float]:
+        return {"validation_rms": validator.rms(validator.corrections(branch)[:, 0])}
+
+    patches = PatchBatches(validator.data, settings, rank, accelerator.num_processes)
+    practice = PracticeBatches(validator.data.canvas, len(patches), schedule.seed, rank)
+    tuning = Subset(patches, range(-(-len(patches) // PRACTICE_PER_TUNING)))
+    checks = -(-schedule.validations // 3)
+    return [
+        Phase("simulation", _PracticeLoss(branch), (), practice, validate, 4e-3, 0.02, checks),
+        Phase("seafloor", _PatchLoss(branch), (), tuning, validate, 3e-4, 0.0, checks),
+    ]
+
+
 def train(
     data: PatchSet,
     settings: Settings,
@@ -108,6 +164,8 @@ def train(
     primary = Primary(settings.architecture).to(accelerator.device)
     validator = Validator(data, primary.window, accelerator.device)
     phases = [trunk_phase(primary, validator, settings, accelerator)]
+    if primary.seafloor is not None:
+        phases[:0] = seafloor_phases(primary.seafloor, validator, settings, accelerator)
     if primary.dense is not None:
         phases.insert(0, dense_phase(primary.dense, validator, settings))
     history, diverged = [], []
@@ -117,8 +175,8 @@ def train(
         diverged += [phase.name] * failed
     corrections = validator.corrections(primary.branches)
     mix = validator.best_mix(corrections)
-    primary.mix[: mix.size] = torch.from_numpy(mix)
-    names = ("trunk", "dense")[: mix.size]
+    primary.mix.copy_(torch.from_numpy(mix))
+    names = list(primary.parts)
     validation = {
         "readings": round(float(validator.weight.sum())),
         "blocks": validator.blocks,

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import torch
 from gravity_sr.errors import GravityError
 from gravity_sr.sdrl.batches import PatchBatches, samples_around
 from gravity_sr.sdrl.card import CARD, WEIGHTS
-from gravity_sr.sdrl.networks import Trunk
+from gravity_sr.sdrl.networks import Primary, Trunk
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION
 from gravity_sr.sdrl.settings import PRESETS, Settings
 from gravity_sr.sdrl.storage import load_network, save_model
@@ -20,7 +21,7 @@ from gravity_sr.sdrl.validation import Validator
 QUICK = Settings().changed(
     {
         "schedule": {"steps": 12, "dense_steps": 60, "batch": 4, "validations": 3},
-        "architecture": {"dense_width": 32},
+        "architecture": {"dense_width": 32, "seafloor_width": 8},
     }
 )
 on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="only a CPU repeats exactly")
@@ -124,10 +125,11 @@ from gravity_sr.sdrl import batches, patchset, settings, training
 
 folder, seen, chosen = Path(sys.argv[1]), [], batches.PatchBatches.chosen
 batches.PatchBatches.chosen = lambda *step: seen.extend(chosen(*step).tolist()) or chosen(*step)
+trunk_only = lambda phase, *_: phase == "trunk" or seen.clear()
 changes = {"schedule": {"epochs": 1, "dense_steps": 5, "validations": 1}, "patch_sizes": [40]}
 data = patchset.PatchSet.load(folder / "patches")
-network, _ = training.train(data, settings.Settings().changed(changes))
-weights = [float(tensor.sum()) for tensor in network.trunk.state_dict().values()]
+network, _ = training.train(data, settings.Settings().changed(changes), progress=trunk_only)
+weights = [float(tensor.sum()) for tensor in network.state_dict().values()]
 (folder / os.environ["RANK"]).write_text(json.dumps({"seen": seen, "weights": weights}))
 """
 
@@ -167,6 +169,23 @@ def test_a_stored_model_opens_whole_or_is_refused_by_name(trained, tmp_path):
     (tmp_path / WEIGHTS).write_bytes((tmp_path / WEIGHTS).read_bytes()[:-4])
     with pytest.raises(GravityError, match="damaged"):
         load_network(tmp_path)
+
+
+def test_a_model_of_format_version_1_gives_the_answer_that_it_gave_when_stored():
+    network = load_network(Path(__file__).parent / "stored" / "version_1")
+    cells = torch.arange(44.0)
+    field = network((20 * torch.sin(cells / 3)[:, None] * torch.cos(cells / 2))[None, None])
+    stored = [-0.324595, -0.222888, -0.232989, -0.195233]
+    assert field[0, 0].diagonal()[::12].tolist() == pytest.approx(stored, abs=1e-4)
+
+
+def test_a_model_of_format_version_1_without_a_dense_branch_opens(tmp_path):
+    settings = QUICK.changed({"architecture": {"dense_width": 0, "seafloor_width": 0}})
+    network = Primary(settings.architecture)
+    network.mix = torch.tensor([0.75, 0.0])
+    facts = {"format_version": 1, "satellite": "a", "cruises": {}, "validation": {}}
+    save_model(tmp_path, network, settings, facts)
+    assert load_network(tmp_path).mix.tolist() == [0.75]
 
 
 def test_the_networks_import_on_a_bare_gpu_host():

@@ -1,0 +1,62 @@
+"""A convolutional branch of the primary network that first learns from simulated sea floor.
+
+Ships label too few places to teach what a seamount or a scarp looks like through the satellite.
+A simulation labels every cell, and leaves the ships only its faults to mend.
+"""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+from gravity_sr.interpolation import cell_centres, interpolation_matrix
+from gravity_sr.sdrl.layers import high_pass, separable, zeroed
+from gravity_sr.sdrl.settings import MARGIN, SCALE
+
+STEP = 2
+"""It works on nodes two 1′ cells (3.7 km) apart."""
+BLOCKS = 5
+
+
+@cache
+def _spreader(size: int, device: torch.device) -> Tensor:
+    """Interpolate from the nodes of a whole context to the 15″ cells of its patch."""
+    positions = (cell_centres(size - 2 * MARGIN, SCALE) + MARGIN) / STEP
+    return torch.from_numpy(interpolation_matrix(positions, size // STEP, taps=12)).to(device)
+
+
+class _Gated(nn.Module):
+    """A residual block in which half the channels, such as a roughness, scale the other half."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Conv2d(width, width, 3, padding=1), nn.GLU(1), nn.Conv2d(width // 2, width, 1)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.body(x)
+
+
+class SeafloorBranch(nn.Module):
+    """Gated convolutions on a lattice of every second node. `width` is even."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv2d(3, width, 6, stride=2, padding=2),
+            *(_Gated(width) for _ in range(BLOCKS)),
+            zeroed(nn.Conv2d(width, 4, 3, padding=1)),
+            nn.PixelShuffle(2),
+        )
+
+    def on_nodes(self, nodes: Tensor) -> Tensor:
+        """Map the satellite (B, 1, m, m) to its correction at the same nodes, in mGal."""
+        short = high_pass(nodes := nodes - nodes.mean((2, 3), keepdim=True), 0.8)
+        bands = torch.cat([high_pass(short, 0.8), short / 2, high_pass(nodes, 3) / 10], 1)
+        return self.layers(bands.contiguous(memory_format=torch.channels_last)).float() * 2
+
+    def forward(self, context: Tensor) -> Tensor:
+        """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to a correction (B, 1, 4n, 4n)."""
+        nodes = self.on_nodes(context[..., ::STEP, ::STEP])
+        return separable(_spreader(context.shape[-1], context.device), nodes)
