@@ -1,4 +1,4 @@
-"""A step of each of SDRL's two trainings with its data loading, against the bare step."""
+"""A step of each phase of SDRL's training with its data loading, against the bare step."""
 
 import time
 
@@ -9,9 +9,12 @@ from torch.utils.data import DataLoader
 from benchmarks._sdrl_data import simulated
 from gravity_sr.sdrl.loop import Stepper
 from gravity_sr.sdrl.networks import Primary
+from gravity_sr.sdrl.phases import all_phases
 from gravity_sr.sdrl.settings import Settings
-from gravity_sr.sdrl.training import dense_phase, make_accelerator, trunk_phase
+from gravity_sr.sdrl.training import make_accelerator
 from gravity_sr.sdrl.validation import Validator
+
+MOST_STEPS = {"dense": 600, "simulation": 200, "seafloor": 60, "trunk": 60}
 
 
 def run(full: bool) -> dict:
@@ -19,11 +22,8 @@ def run(full: bool) -> dict:
     settings, accelerator, rows = Settings(), make_accelerator(), {}
     primary = Primary(settings.architecture)
     validator = Validator(simulated(full)[0], primary.window, torch.device("cpu"))
-    steps = 60 if full else 15
-    for phase, count in (
-        (trunk_phase(primary, validator, settings, accelerator), steps),
-        (dense_phase(primary.dense, validator, settings), 10 * steps),
-    ):
+    for phase in all_phases(primary, validator, settings, accelerator):
+        count = min(len(phase.batches), MOST_STEPS[phase.name] // (1 if full else 4))
         stepper, bare = Stepper(phase, accelerator), 0.0
         stepper(0, phase.batches[0])
         start = time.process_time()

@@ -22,6 +22,8 @@ from gravity_sr.fusion.model import Fusion
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.fusion.weights import (
     GAIN_SIGMA,
+    PLAIN_SHARE,
+    PLAIN_SIGMA,
     SHIP_MGAL,
     SSLMF_SIGMA,
     Weights,
@@ -104,11 +106,15 @@ def _choose(
 def _validate(
     survey: Survey, covariance: Covariance, weights: Weights
 ) -> tuple[Weights, dict[str, float | None]]:
-    """Leave out each stretch in turn to set the gain and calibrate the uncertainty."""
+    """Leave out each stretch in turn to set the weights and calibrate the uncertainty."""
     samples, residual = survey.samples, survey.residual(weights.prior_trust)
     signal, left = cross_validate(samples, residual, covariance)
+    change = cross_validate(samples, residual, covariance.plain())[0] - signal
+    misfit = residual - signal
+    plain = share_of(change, misfit - misfit.mean(), samples.stretch, PLAIN_SIGMA, PLAIN_SHARE)
+    signal += plain * change
     loss = share_of(-signal * left, residual - signal, samples.stretch, GAIN_SIGMA)
-    weights = replace(weights, gain=1 - loss)
+    weights = replace(weights, plain=plain, gain=1 - loss)
     misfit = residual - weights.shrink(signal, left)
     variance = left * blind_variance(covariance, samples, residual)
     ship = survey.mean(survey.readings.noise.fillna(SHIP_MGAL) ** 2)

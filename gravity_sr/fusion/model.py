@@ -75,6 +75,9 @@ class Fusion:
             signal[near], left[near] = predict(
                 self.samples, self.residual, self.covariance, xy[near]
             )
+            if share := self.weights.plain:
+                plain = predict(self.samples, self.residual, self.covariance.plain(), xy[near])[0]
+                signal[near] += share * (plain - signal[near])
         variance = left * self.covariance.variance(xy)
         return np.stack([self.weights.shrink(signal, left), variance, nearness])
 

@@ -7,6 +7,7 @@ import numpy as np
 SHIP_MGAL = 1.0
 """The part of a withheld misfit that is put down to the ship, where its noise is not stated."""
 GAIN_SIGMA = 0.35
+PLAIN_SHARE, PLAIN_SIGMA = 0.5, 0.3
 SSLMF_SIGMA = 0.15
 ALIKE_SAMPLES = 4
 """Misfits are correlated over about this many samples."""
@@ -22,6 +23,8 @@ class Weights:
     """The uncertainty far from ships, mGal."""
     prior_trust: float = 1.0
     """The share of prior minus satellite that is kept near ships."""
+    plain: float = PLAIN_SHARE
+    """The share of collocation that comes from the plain covariance."""
     gain: float = 1.0
     """The factor on collocation between the tracks. It rises to 1 on them."""
     sslmf: float = 0.0
@@ -40,8 +43,10 @@ class Weights:
         return np.sqrt(nearness * near + (1 - nearness) * self.prior_sigma**2)
 
 
-def share_of(change: np.ndarray, misfit: np.ndarray, stretch: np.ndarray, sigma: float) -> float:
-    """Return how much of `change` (0..1) best removes `misfit`, drawn to 0 by a prior's `sigma`.
+def share_of(
+    change: np.ndarray, misfit: np.ndarray, stretch: np.ndarray, sigma: float, prior: float = 0.0
+) -> float:
+    """Return how much of `change` (0..1) best removes `misfit`, drawn to `prior` ± `sigma`.
 
     The estimate's own error comes from its scatter between stretches, which are near enough
     independent, unlike neighbouring samples.
@@ -49,13 +54,13 @@ def share_of(change: np.ndarray, misfit: np.ndarray, stretch: np.ndarray, sigma:
     group = np.unique(stretch, return_inverse=True)[1]
     products, squares = np.bincount(group, change * misfit), np.bincount(group, change**2)
     if len(squares) < 3 or squares.sum() < 1e-9:
-        return 0.0
+        return prior
     slope = products.sum() / squares.sum()
     variance = np.sum((products - slope * squares) ** 2) / squares.sum() ** 2
     variance *= len(squares) / (len(squares) - 2)
     # A few stretches can agree by luck, so the scatter has a floor.
     variance = max(variance, np.sum(misfit**2) / squares.sum() / len(misfit) * ALIKE_SAMPLES)
-    return float(np.clip(slope * sigma**2 / (sigma**2 + variance), 0, 1))
+    return float(np.clip(prior + (slope - prior) * sigma**2 / (sigma**2 + variance), 0, 1))
 
 
 def calibrate(

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks._surveys import cleaned
 from gravity_sr.fusion import Fusion, fuse
+from gravity_sr.fusion.weights import share_of
 from gravity_sr.geometry import FINE, Lattice, Region, wrap_longitude
 from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_grid, survey_lines
 from tests.fusion.scoring import BOX, against_truth, over_zero, rms
@@ -22,6 +23,21 @@ def test_a_survey_removes_much_of_the_error_and_states_the_rest(fitted, ocean):
     assert rms(error) < 0.6 * rms(satellite)
     assert abs(error.mean()) < 0.7
     assert 0.6 < rms(error / sigma) < 1.3
+
+
+def test_on_abyssal_hills_validation_prefers_the_covariance_that_follows_them(fitted, ocean):
+    fusion = fitted[0]
+    plain = replace(fusion, weights=replace(fusion.weights, plain=1.0))
+    assert fusion.weights.plain < 0.3
+    assert rms(against_truth(fusion, ocean)[0]) < 0.95 * rms(against_truth(plain, ocean)[0])
+
+
+@pytest.mark.parametrize(("stretches", "wanted"), [(2, 0.5), (400, 0.8)])
+def test_a_share_moves_from_its_prior_as_the_evidence_grows(stretches, wanted):
+    change, noise = np.random.default_rng(0).normal(size=(2, 20 * stretches))
+    stretch = np.arange(change.size) // 20
+    share = share_of(change, 0.8 * change + noise, stretch, sigma=0.3, prior=0.5)
+    assert share == pytest.approx(wanted, abs=0.03)
 
 
 def test_far_from_ships_the_prior_and_its_error_remain(fitted):
