@@ -16,18 +16,18 @@ MOST_PATCHES = 1500
 
 
 def training_curves(history: list[dict], satellite_rms: float | None) -> Figure:
-    """Draw the loss and its terms, the validation error and α, with phases end to end."""
-    log = pd.DataFrame(history)
-    restarts = log.step.diff() < 0
-    log["step"] += log.step.shift().where(restarts, 0).cumsum()
-    log = log.dropna(axis=1, how="all")
+    """Draw the loss and its terms, the validation error and α, with each phase equally wide."""
+    log = pd.DataFrame(history).dropna(axis=1, how="all")
+    phases = log.groupby("phase", sort=False).step
+    lengths = phases.max()
+    log["step"] = phases.ngroup() + log.step / phases.transform("max").clip(lower=1)
     figure, (losses, validation) = panels(2)
 
     for name in log.select_dtypes("number").columns.difference(NOT_LOSS_TERMS, sort=False):
         look = {"color": INK, "linewidth": 1.8} if name == "loss" else {"linewidth": 1}
         _curve(losses, log, name, label=name.replace("_", " "), **look)
-    losses.set(title="Training loss", xlabel="step", ylabel="loss")
-    validation.set(title="Validation error", xlabel="step", ylabel="RMS, mGal")
+    losses.set(title="Training loss", ylabel="loss")
+    validation.set(title="Validation error", ylabel="RMS, mGal")
     if "validation_rms" in log:
         _curve(validation, log, "validation_rms", label="SDRL", color=COLOURS["sdrl"], marker=".")
     if satellite_rms is not None:
@@ -38,11 +38,10 @@ def training_curves(history: list[dict], satellite_rms: float | None) -> Figure:
     for axes in (losses, validation):
         low, high = axes.get_ylim()
         axes.set_ylim(low - 0.08 * (high - low), high + 0.3 * (high - low))
-        axes.ticklabel_format(useOffset=False)
+        axes.ticklabel_format(axis="y", useOffset=False)
         if axes.lines:
             axes.legend(loc="upper right", ncols=3, columnspacing=1)
-        if log.phase.nunique() > 1:
-            _mark_phases(axes, log)
+        _mark_phases(axes, lengths)
     return figure
 
 
@@ -66,12 +65,15 @@ def curation_plot(curation: dict) -> Figure:
 
 
 def _curve(axes: Axes, log: pd.DataFrame, name: str, **look: Any) -> None:
-    known = log[log[name].notna()]
-    axes.plot(known.step.to_numpy(), known[name].to_numpy(float), **look)
+    """Draw one line, broken between phases."""
+    parts = log[log[name].notna()].groupby("phase", sort=False)
+    points = [np.r_[part[["step", name]].to_numpy(float), [[np.nan] * 2]] for _, part in parts]
+    axes.plot(*np.concatenate(points).T, **look)
 
 
-def _mark_phases(axes: Axes, log: pd.DataFrame) -> None:
-    for phase, step in log.groupby("phase", sort=False).step.min().items():
-        axes.axvline(step, color=INK, linewidth=0.5, alpha=0.4)
-        place: dict = {"xycoords": ("data", "axes fraction"), "alpha": 0.7, "fontsize": 8}
-        axes.annotate(phase, (step, 0), (3, 3), textcoords="offset points", **place)
+def _mark_phases(axes: Axes, lengths: pd.Series) -> None:
+    labels = [f"{phase}\n{steps:,} steps" for phase, steps in lengths.items()]
+    axes.set_xticks(np.arange(len(labels)) + 0.5, labels)
+    axes.tick_params(axis="x", length=0)
+    for border in range(1, len(labels)):
+        axes.axvline(border, color=INK, linewidth=0.5, alpha=0.4)

@@ -31,6 +31,8 @@ class Phase:
     learning_rate: float
     weight_decay: float
     validations: int
+    keeps_last: bool = False
+    """Hand on the last sound weights, because a later phase will mend their faults."""
 
     def rate(self, step: int) -> float:
         """Return the learning rate: a short warm-up, then half a cosine."""
@@ -95,7 +97,8 @@ def run_phase(
         row = dict(zip(["loss", *phase.terms], means, strict=True)) | phase.validate()
         if diverged := not all(map(math.isfinite, row.values())):
             break
-        if row["validation_rms"] < min(earlier["validation_rms"] for earlier in history):
+        least = min(earlier["validation_rms"] for earlier in history)
+        if phase.keeps_last or row["validation_rms"] < least:
             best = copy.deepcopy(phase.loss.state_dict())
         history.append({"phase": phase.name, "step": done, **row})
         sums = torch.zeros(())

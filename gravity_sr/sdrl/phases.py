@@ -1,6 +1,7 @@
 """How each part of the primary network is trained: its loss, batches and validation."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -133,8 +134,9 @@ def seafloor_phases(
     practice = PracticeBatches(validator.data.canvas, len(patches), schedule.seed, rank)
     tuning = Subset(patches, range(-(-len(patches) // PRACTICE_PER_TUNING)))
     checks = -(-schedule.validations // 3)
+    first = Phase("simulation", _PracticeLoss(branch), (), practice, validate, 4e-3, 0.02, checks)
     return [
-        Phase("simulation", _PracticeLoss(branch), (), practice, validate, 4e-3, 0.02, checks),
+        replace(first, keeps_last=True),
         Phase("seafloor", _PatchLoss(branch), (), tuning, validate, 3e-4, 0.0, checks),
     ]
 

@@ -50,6 +50,15 @@ def test_training_beats_the_satellite_and_keeps_the_best_weights(trained):
     assert record["validation"]["trunk_rms"] == pytest.approx(min(curve), rel=1e-4)
 
 
+def test_the_ships_tune_the_seafloor_branch_from_where_its_practice_ended(trained):
+    practice, tuning = (
+        [row["validation_rms"] for row in trained[1]["history"] if row["phase"] == phase]
+        for phase in ("simulation", "seafloor")
+    )
+    assert tuning[0] == practice[-1] != practice[0]
+    assert trained[1]["validation"]["seafloor_rms"] == pytest.approx(min(tuning), rel=1e-4)
+
+
 def test_a_gain_that_could_be_luck_leaves_the_satellite_alone(sparse):
     validator = Validator(sparse, 40, torch.device("cpu"))
     everywhere = validator.residual[:, None]
