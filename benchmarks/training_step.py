@@ -14,7 +14,8 @@ from gravity_sr.sdrl.settings import Settings
 from gravity_sr.sdrl.training import make_accelerator
 from gravity_sr.sdrl.validation import Validator
 
-MOST_STEPS = {"dense": 600, "simulation": 200, "seafloor": 60, "trunk": 60}
+STEPS = {"dense": (150, 600), "simulation": (15, 3500), "seafloor": (15, 60), "trunk": (15, 60)}
+"""Quick and full. The simulation's first steps make its provinces, so it is timed whole."""
 
 
 def run(full: bool) -> dict:
@@ -23,7 +24,7 @@ def run(full: bool) -> dict:
     primary = Primary(settings.architecture)
     validator = Validator(simulated(full)[0], primary.window, torch.device("cpu"))
     for phase in all_phases(primary, validator, settings, accelerator):
-        count = min(len(phase.batches), MOST_STEPS[phase.name] // (1 if full else 4))
+        count = min(len(phase.batches), STEPS[phase.name][full])
         stepper, bare = Stepper(phase, accelerator), 0.0
         stepper(0, phase.batches[0])
         start = time.process_time()
@@ -32,7 +33,7 @@ def run(full: bool) -> dict:
             stepper(step, batch)
             bare += time.process_time() - before
         whole = time.process_time() - start
-        rows[phase.name] = {"bare_ms": 1e3 * bare / count, "ratio": whole / bare}
+        rows[phase.name] = {"steps": count, "bare_ms": 1e3 * bare / count, "ratio": whole / bare}
     table = pd.DataFrame(rows).T.round(3)
     print(table.to_string())
     return table.to_dict("index")
