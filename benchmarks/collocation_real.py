@@ -7,6 +7,7 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 import yaml
+from threadpoolctl import threadpool_limits
 
 from benchmarks._gmt import surface
 from benchmarks._real import SHARED, require_real_data
@@ -20,9 +21,10 @@ def _timed(given: pd.DataFrame, region: Region) -> dict[str, float]:
     readings = usable(given.assign(cruise="given"))
     lattice = Lattice.covering(region)
     flat = np.zeros(lattice.shape)
-    start = time.process_time()
-    fuse(readings, 3.5, use_sslmf=False)[0].grid(lattice, flat, flat, flat)
-    seconds = time.process_time() - start
+    with threadpool_limits(1):  # As GMT runs. Idle threads spin, which would count as work.
+        start = time.process_time()
+        fuse(readings, 3.5, use_sslmf=False)[0].grid(lattice, flat, flat, flat)
+        seconds = time.process_time() - start
     return {"seconds": seconds, "gmt_seconds": surface(readings, region)[1]}
 
 

@@ -76,8 +76,9 @@ class Fusion:
                 self.samples, self.residual, self.covariance, xy[near]
             )
             if share := self.weights.plain:
-                plain = predict(self.samples, self.residual, self.covariance.plain(), xy[near])[0]
-                signal[near] += share * (plain - signal[near])
+                plain = self.covariance.plain()
+                other = predict(self.samples, self.residual, plain, xy[near], variance=False)[0]
+                signal[near] += share * (other - signal[near])
         variance = left * self.covariance.variance(xy)
         return np.stack([self.weights.shrink(signal, left), variance, nearness])
 
