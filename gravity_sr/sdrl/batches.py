@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from gravity_sr.sdrl.dense import SAMPLES, STEP
+from gravity_sr.sdrl.dense import SAMPLES
 from gravity_sr.sdrl.losses import Batch
 from gravity_sr.sdrl.patchset import TRAINING, UNLABELLED, PatchSet
-from gravity_sr.sdrl.settings import SCALE, Settings
+from gravity_sr.sdrl.settings import SCALE, STEP, Settings
 
 PLACES_PER_STEP = 256
 

@@ -4,27 +4,16 @@ Tracks label under 1% of a patch. This branch can be evaluated at labelled place
 sees hundreds of independent places a step where the trunk sees a few dozen.
 """
 
-from functools import cache
-
 import torch
 from torch import Tensor, nn
 
-from gravity_sr.interpolation import cell_centres, interpolation_matrix
-from gravity_sr.sdrl.layers import crop, high_pass, separable
-from gravity_sr.sdrl.settings import MARGIN, SCALE
+from gravity_sr.sdrl.layers import crop, from_nodes, high_pass
+from gravity_sr.sdrl.settings import STEP
 
-SAMPLES, STEP = 15, 2
-"""It sees 15 x 15 samples, two 1′ cells (3.7 km) apart."""
+SAMPLES = 15
+"""It sees 15 x 15 samples, STEP cells apart."""
 
 REACH = SAMPLES // 2 * STEP
-
-
-@cache
-def _spreader(size: int, device: torch.device) -> Tensor:
-    """Interpolate from every STEP-th cell, starting at the context's REACH, to 15″ cells."""
-    positions = (cell_centres(size - 2 * MARGIN, SCALE) + MARGIN - REACH) / STEP
-    nodes = -(-size // STEP) - SAMPLES + 1
-    return torch.from_numpy(interpolation_matrix(positions, nodes, taps=12)).to(device)
 
 
 class DenseBranch(nn.Module):
@@ -56,4 +45,4 @@ class DenseBranch(nn.Module):
         weight = self._features(basis) @ self.first.weight.T
         hidden = torch.addmm(self.first.bias, windows.reshape(-1, SAMPLES**2), weight)
         nodes = self.rest(hidden).view(windows.shape[:4]) * 4
-        return separable(_spreader(context.shape[-1], x.device), nodes)
+        return from_nodes(nodes, context.shape[-1], REACH)

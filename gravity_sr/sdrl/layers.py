@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gravity_sr.interpolation import cell_centres, interpolation_matrix
-from gravity_sr.sdrl.settings import SCALE
+from gravity_sr.sdrl.settings import MARGIN, SCALE, STEP
 
 HEAD_WIDTH = 8
 
@@ -16,6 +16,12 @@ HEAD_WIDTH = 8
 def _enlarger(size: int, margin: int, device: torch.device) -> Tensor:
     positions = cell_centres(size - 2 * margin, SCALE) + margin
     return torch.from_numpy(interpolation_matrix(positions, size, taps=4)).to(device)
+
+
+@cache
+def _spreader(nodes: int, size: int, inset: int, device: torch.device) -> Tensor:
+    positions = (cell_centres(size - 2 * MARGIN, SCALE) + MARGIN - inset) / STEP
+    return torch.from_numpy(interpolation_matrix(positions, nodes, taps=12)).to(device)
 
 
 @cache
@@ -34,6 +40,14 @@ def separable(matrix: Tensor, x: Tensor) -> Tensor:
 def bicubic(x: Tensor, margin: int = 0) -> Tensor:
     """Enlarge square patches fourfold, leaving out `margin` cells on each side."""
     return separable(_enlarger(x.shape[-1], margin, x.device), x)
+
+
+def from_nodes(nodes: Tensor, size: int, inset: int = 0) -> Tensor:
+    """Interpolate to a patch's 15″ cells from nodes that start `inset` cells into its context.
+
+    The context is `size` 1′ cells across.
+    """
+    return separable(_spreader(nodes.shape[-1], size, inset, nodes.device), nodes)
 
 
 def high_pass(x: Tensor, sigma: float) -> Tensor:

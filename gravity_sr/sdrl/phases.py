@@ -1,7 +1,6 @@
 """How each part of the primary network is trained: its loss, batches and validation."""
 
 import copy
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -134,9 +133,9 @@ def seafloor_phases(
     practice = PracticeBatches(validator.data.canvas, len(patches), schedule.seed, rank)
     tuning = Subset(patches, range(-(-len(patches) // PRACTICE_PER_TUNING)))
     checks = -(-schedule.validations // 3)
-    first = Phase("simulation", _PracticeLoss(branch), (), practice, validate, 4e-3, 0.02, checks)
+    loss = _PracticeLoss(branch)
     return [
-        replace(first, keeps_last=True),
+        Phase("simulation", loss, (), practice, validate, 4e-3, 0.02, checks, keeps_last=True),
         Phase("seafloor", _PatchLoss(branch), (), tuning, validate, 3e-4, 0.0, checks),
     ]
 

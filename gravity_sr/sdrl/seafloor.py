@@ -4,25 +4,13 @@ Ships label too few places to teach what a seamount or a scarp looks like throug
 A simulation labels every cell, and leaves the ships only its faults to mend.
 """
 
-from functools import cache
-
 import torch
 from torch import Tensor, nn
 
-from gravity_sr.interpolation import cell_centres, interpolation_matrix
-from gravity_sr.sdrl.layers import high_pass, separable, zeroed
-from gravity_sr.sdrl.settings import MARGIN, SCALE
+from gravity_sr.sdrl.layers import from_nodes, high_pass, zeroed
+from gravity_sr.sdrl.settings import STEP
 
-STEP = 2
-"""It works on nodes two 1′ cells (3.7 km) apart."""
 BLOCKS = 5
-
-
-@cache
-def _spreader(size: int, device: torch.device) -> Tensor:
-    """Interpolate from the nodes of a whole context to the 15″ cells of its patch."""
-    positions = (cell_centres(size - 2 * MARGIN, SCALE) + MARGIN) / STEP
-    return torch.from_numpy(interpolation_matrix(positions, size // STEP, taps=12)).to(device)
 
 
 class _Gated(nn.Module):
@@ -58,5 +46,4 @@ class SeafloorBranch(nn.Module):
 
     def forward(self, context: Tensor) -> Tensor:
         """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to a correction (B, 1, 4n, 4n)."""
-        nodes = self.on_nodes(context[..., ::STEP, ::STEP])
-        return separable(_spreader(context.shape[-1], context.device), nodes)
+        return from_nodes(self.on_nodes(context[..., ::STEP, ::STEP]), context.shape[-1])

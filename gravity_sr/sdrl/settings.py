@@ -6,6 +6,9 @@ from typing import Any, Literal, Self
 SCALE = 4
 """15″ cells along one side of a 1′ cell."""
 
+STEP = 2
+"""1′ cells between the nodes (3.7 km) on which the two branches work."""
+
 MARGIN = 16
 """1′ cells of context on each side of a patch."""
 
