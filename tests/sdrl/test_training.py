@@ -138,7 +138,8 @@ trunk_only = lambda phase, *_: phase == "trunk" or seen.clear()
 changes = {"schedule": {"epochs": 1, "dense_steps": 5, "validations": 1}, "patch_sizes": [40]}
 data = patchset.PatchSet.load(folder / "patches")
 network, _ = training.train(data, settings.Settings().changed(changes), progress=trunk_only)
-weights = [float(tensor.sum()) for tensor in network.state_dict().values()]
+tensors = *network.state_dict().values(), *network.trunk.state_dict().values()
+weights = [float(tensor.sum()) for tensor in tensors]
 (folder / os.environ["RANK"]).write_text(json.dumps({"seen": seen, "weights": weights}))
 """
 
