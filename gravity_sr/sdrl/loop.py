@@ -2,6 +2,7 @@
 
 import copy
 import math
+import multiprocessing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,8 +85,10 @@ def run_phase(
         history = [{"phase": phase.name, "step": 0, **phase.validate()}]
         best = copy.deepcopy(phase.loss.state_dict())
     start, on_gpu = history[-1]["step"], accelerator.device.type == "cuda"
+    # A dask worker is a daemon, which may start no processes.
+    loaders = 4 if on_gpu and not multiprocessing.current_process().daemon else 0
     loader = DataLoader(
-        phase.batches, None, sampler=range(start, steps), num_workers=4 * on_gpu, pin_memory=on_gpu
+        phase.batches, None, sampler=range(start, steps), num_workers=loaders, pin_memory=on_gpu
     )
     every, sums, diverged = max(-(-steps // phase.validations), 1), torch.zeros(()), False
     for done, batch in enumerate(loader, start + 1):

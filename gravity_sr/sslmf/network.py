@@ -125,7 +125,7 @@ class Network(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         """Map channels (coordinates..., low, medium) to (L2H, M2H, H2H)."""
         x, low, medium = inputs[..., :-2], inputs[..., -2:-1], inputs[..., -1:]
-        with torch.autocast("cuda", torch.bfloat16, enabled=inputs.is_cuda):
+        with torch.autocast("cuda", torch.bfloat16, enabled=inputs.is_cuda and self.training):
             from_low, from_medium = self.l2h(x, low), self.m2h(x, medium)
             if self.shape.residual:
                 from_low, from_medium = from_low + low, from_medium + medium

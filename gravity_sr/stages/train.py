@@ -70,7 +70,10 @@ def _train(
     from gravity_sr.sdrl.job import run_job, write_job
 
     write_job(job, patches, settings, facts)
-    processes = processes or max(torch.cuda.device_count(), 1)
+    gpus = torch.cuda.device_count()
+    processes = processes or max(gpus, 1)
+    if 0 < gpus < processes:
+        raise GravityError(f"training.processes is {processes}, but this host has {gpus} GPU(s)")
     if processes == 1:
         run_job(job, folder / MODEL, progress)
         return

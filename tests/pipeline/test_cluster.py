@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+import torch
 from distributed import Client
 
 import gravity_sr
@@ -60,6 +61,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grid(again, finished, clus
     assert threads <= CPU_COUNT
 
 
+@pytest.mark.skipif(torch.cuda.device_count() != 1, reason="needs exactly one GPU")
+def test_two_training_processes_cannot_share_a_gpu(again):
+    recipe = write_recipe(again, training=RECIPE["training"] | {"processes": 2})
+    with pytest.raises(gravity_sr.GravityError, match="processes is 2, but this host has 1 GPU"):
+        gravity_sr.train(recipe, quiet=True)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="two processes cannot share a GPU")
 def test_local_workers_and_two_training_processes(again, monkeypatch):
     monkeypatch.setenv("MKL_NUM_THREADS", "2")
     training = RECIPE["training"] | {"processes": 2}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from benchmarks._sdrl_data import simulated
@@ -6,3 +8,10 @@ from benchmarks._sdrl_data import simulated
 @pytest.fixture(scope="session")
 def patches():
     return simulated(full=False)[0]
+
+
+@pytest.fixture(scope="session")
+def sparse(patches):
+    """One label in 31, which keeps validation quick."""
+    names = "label_cell", "label_residual", "label_weight", "label_own"
+    return replace(patches, **{name: getattr(patches, name)[::31].copy() for name in names})
