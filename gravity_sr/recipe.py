@@ -215,6 +215,7 @@ class Training(Section):
 class FusionRules(Section):
     """Which parts of the fusion may run."""
 
+    inpainting: bool = True
     sslmf: bool = True
     crossovers: bool = True
 

@@ -1,6 +1,6 @@
 """The covariance of ship minus prior: a signal in space plus each cruise's errors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -55,13 +55,11 @@ class Covariance:
         """Return the signal's variance at points (n, 2) in km."""
         return self.spectrum.sum() * self.roughness.at(xy)
 
-    def plain(self) -> Self:
-        """Return the same wavelengths and errors, with a signal alike in all places and directions.
-
-        It has little to get wrong, so it overshoots less where few tracks cross steep relief.
-        """
-        bands = np.broadcast_to(self.spectrum.mean(axis=1, keepdims=True), self.spectrum.shape)
-        return replace(self, spectrum=bands, roughness=Roughness.uniform())
+    def scatter(self, cruise: np.ndarray) -> np.ndarray:
+        """Return each sample's error variance, less the offset of its `cruise`."""
+        errors = self.errors[cruise]
+        short = errors[:, WHITE] * self.spikes + errors[:, FAST].sum(axis=1) * self.bursts
+        return short + errors[:, SLOW].sum(axis=1) - errors[:, ERRORS.index("offset")]
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,15 @@ class Plane:
         scale = 2 * RADIUS_KM / np.maximum(RADIUS_KM + x * cos + z * sin, 1.0)
         return np.stack([east * scale, (z * cos - x * sin) * scale], axis=-1).round(6)
 
+    def unproject(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the longitude and latitude of km east and north, shape (..., 2)."""
+        east, north = np.moveaxis(xy, -1, 0) / RADIUS_KM
+        up = 1 - (east**2 + north**2) / 4
+        sin, cos = np.sin(np.radians(self.lat)), np.cos(np.radians(self.lat))
+        x, z = up * cos - north * sin, up * sin + north * cos
+        lon, lat = np.degrees([np.arctan2(east, x), np.arctan2(z, np.hypot(x, east))])
+        return self.lon + lon, lat
+
 
 @dataclass(frozen=True)
 class Samples:

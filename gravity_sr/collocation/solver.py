@@ -13,17 +13,12 @@ CHUNK = 256
 
 
 def predict(
-    samples: Samples,
-    residual: np.ndarray,
-    covariance: Covariance,
-    xy: np.ndarray,
-    *,
-    variance: bool = True,
+    samples: Samples, residual: np.ndarray, covariance: Covariance, xy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the signal in mGal at points (m, 2), and the share of its variance left unexplained.
 
     The signal is C_ps (C_ss + C_errors)⁻¹ residual. A point's value does not depend on which other
-    points are asked for. Without `variance`, which is costly, the share is 1.
+    points are asked for.
     """
     table = covariance_table(covariance.spectrum)
     single = table.astype(np.float32)
@@ -38,9 +33,7 @@ def predict(
             continue
         system = System.build(Pairs.of(samples, window.rows), covariance, table)
         sources = snap(samples.xy[window.rows])
-        mean, power = _evaluate(
-            system, residual[window.rows], single, sources, xy[points], variance
-        )
+        mean, power = _evaluate(system, residual[window.rows], single, sources, xy[points])
         signal[points] += weight * mean
         explained[points] += weight * power
         total[points] += weight
@@ -50,20 +43,14 @@ def predict(
 
 
 def _evaluate(
-    system: System,
-    residual: np.ndarray,
-    table: np.ndarray,
-    sources: np.ndarray,
-    xy: np.ndarray,
-    variance: bool,
+    system: System, residual: np.ndarray, table: np.ndarray, sources: np.ndarray, xy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean and the explained variance at a roughness of one, in single precision.
 
     The mean is interpolated between the table's cells, which would otherwise show as steps.
     """
     alpha = (cho_solve((system.factor, True), residual) * system.amplitude).astype(np.float32)
-    if variance:
-        whiten = (lapack.dtrtri(system.factor, lower=True)[0] * system.amplitude).astype(np.float32)
+    whiten = (lapack.dtrtri(system.factor, lower=True)[0] * system.amplitude).astype(np.float32)
     mean, power = np.zeros((2, len(xy)))
     for start in range(0, len(xy), CHUNK):
         part = slice(start, start + CHUNK)
@@ -75,9 +62,8 @@ def _evaluate(
             beside = index + stride * np.sign(rest[:, axis, None]).astype(int)
             change = table.take(beside, mode="clip") @ alpha - snapped
             mean[part] += np.abs(rest[:, axis]) * change
-        if variance:
-            white = blas.strmm(1.0, whiten, cross.T, lower=True, overwrite_b=True)
-            power[part] = np.einsum("ij,ij->j", white, white)
+        white = blas.strmm(1.0, whiten, cross.T, lower=True, overwrite_b=True)
+        power[part] = np.einsum("ij,ij->j", white, white)
     return mean, power
 
 
@@ -87,9 +73,10 @@ def cross_validate(
     """Return what `predict` would at each sample if its stretch were left out.
 
     Removing a stretch is a low-rank change to the inverse, so each window is factorised once.
+    `residual` is (n,), or (n, k) for several at once.
     """
     table = covariance_table(covariance.spectrum)
-    signal, left = np.zeros(len(samples)), np.ones(len(samples))
+    signal, left = np.zeros(residual.shape), np.ones(len(samples))
     for window in cover(samples.xy):
         core = window.holds(samples.xy[window.rows])
         if not core.any():

@@ -6,30 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gravity_sr.collocation import (
-    Covariance,
-    Plane,
-    blind_variance,
-    cross_validate,
-    fit_covariance,
-    rescale,
-)
+from gravity_sr.collocation import Covariance, Plane, fit_covariance, rescale
 from gravity_sr.collocation.ship_errors import ERRORS
 from gravity_sr.collocation.spectrum import WAVELENGTHS_KM
 from gravity_sr.fusion.adjustment import LEAST_TESTS, adjust_lines, helps, rms
 from gravity_sr.fusion.forecast import fields_at, forecast, unaided
 from gravity_sr.fusion.model import Fusion
+from gravity_sr.fusion.scene import Scene
 from gravity_sr.fusion.survey import Survey
-from gravity_sr.fusion.weights import (
-    GAIN_SIGMA,
-    PLAIN_SHARE,
-    PLAIN_SIGMA,
-    SHIP_MGAL,
-    SSLMF_SIGMA,
-    Weights,
-    calibrate,
-    share_of,
-)
+from gravity_sr.fusion.validation import validate
+from gravity_sr.fusion.weights import SSLMF_SIGMA, Weights, share_of
+from gravity_sr.geometry.enlarging import Reader
 
 LEAST_STRETCHES = 6
 LEAST_SAMPLES = 60
@@ -39,15 +26,16 @@ def fuse(
     readings: pd.DataFrame,
     prior_sigma: float,
     *,
+    satellite: Reader | None = None,
     use_sslmf: bool = True,
     crossovers: bool = True,
     seed: int = 0,
 ) -> tuple[Fusion, pd.DataFrame]:
     """Fit the usable cleaned readings of one district, which also carry a `prior` column.
 
-    `prior_sigma` is the prior's error in mGal. Returns the fusion of all the readings, and
-    forecast.COLUMNS for the reporting fold, predicted by a fusion that never saw that fold. Its
-    `sslmf` is NaN if SSLMF did not run.
+    `prior_sigma` is the prior's error in mGal, and the inpainter runs if it has the `satellite`
+    grid. Returns the fusion of all the readings, and forecast.COLUMNS for the reporting fold,
+    predicted by a fusion that never saw that fold. Its `sslmf` is NaN if SSLMF did not run.
     """
     scored, cruises = readings.fold == "reporting", pd.Index(readings.cruise.unique())
     plane = Plane.around(readings.lon, readings.lat)
@@ -55,14 +43,15 @@ def fuse(
     stated = whole.stated_errors()
     blind = not scored.all()
     seen = Survey.of(readings[~scored], cruises, plane) if blind and scored.any() else whole
-    trial = _choose(seen, plane, stated, prior_sigma, crossovers)
+    scene = Scene.of(satellite, plane, whole.samples.xy) if satellite else None
+    trial = _choose(seen, plane, scene, stated, prior_sigma, crossovers)
     if use_sslmf:
-        trial = _add_sslmf(trial, seen, seed)
+        trial = _add_sslmf(trial, seen, scene, seed)
     if blind:
         table = forecast(trial, seen.readings, readings[scored])
     else:
         table = unaided(readings, prior_sigma)
-    final = trial if seen is whole else _extend(trial, whole, stated)
+    final = trial if seen is whole else _extend(trial, whole, scene, stated)
     findings = final.findings | _describe(final.covariance, cruises)
     if not final.covariance.spectrum.any():
         note = "The ships show nothing beyond their own errors, so they add no detail."
@@ -72,7 +61,12 @@ def fuse(
 
 
 def _choose(
-    survey: Survey, plane: Plane, stated: np.ndarray, prior_sigma: float, crossovers: bool
+    survey: Survey,
+    plane: Plane,
+    scene: Scene | None,
+    stated: np.ndarray,
+    prior_sigma: float,
+    crossovers: bool,
 ) -> Fusion:
     """Fit collocation, settle its weights, and decide on the crossover adjustment."""
     readings, samples, notes = survey.readings, survey.samples, []
@@ -80,7 +74,7 @@ def _choose(
     covariance, rejected = fit_covariance(samples, survey.residual(), survey.guide(), stated)
     weights, validation = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2), None
     if enough:
-        weights, validation = _validate(survey, covariance, weights)
+        weights, validation = validate(survey, covariance, weights, scene)
     else:
         notes.append(
             "There is too little track to validate on: the covariance rests largely on "
@@ -96,31 +90,27 @@ def _choose(
         "validation_rms": validation,
         "notes": notes,
     }
-    adjustment, residual = (
-        pd.Series(correction * applied, readings.index),
-        survey.residual(1 - rejected),
+    adjustment, residual = pd.Series(correction * applied, readings.index), survey.residual()
+    fusion = Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
+    return _resting_on(fusion, survey, scene, np.ones(len(samples), bool))
+
+
+def _resting_on(fusion: Fusion, survey: Survey, scene: Scene | None, kept: np.ndarray) -> Fusion:
+    """Return the fusion of those samples of the survey alone, with the same choices."""
+    weights, covariance, inpainted = fusion.weights, fusion.covariance, None
+    residual = survey.residual(weights.prior_share)
+    if scene is not None and weights.inpainting:
+        inpainted = scene.inpainted(survey, covariance, kept)
+        residual -= weights.inpainting * inpainted.at(survey.samples.xy)
+    return replace(
+        fusion,
+        samples=survey.samples.take(kept),
+        residual=residual[kept],
+        covariance=replace(
+            covariance, bursts=covariance.bursts[kept], spikes=covariance.spikes[kept]
+        ),
+        inpainted=inpainted,
     )
-    return Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
-
-
-def _validate(
-    survey: Survey, covariance: Covariance, weights: Weights
-) -> tuple[Weights, dict[str, float | None]]:
-    """Leave out each stretch in turn to set the weights and calibrate the uncertainty."""
-    samples, residual = survey.samples, survey.residual(weights.prior_trust)
-    signal, left = cross_validate(samples, residual, covariance)
-    change = cross_validate(samples, residual, covariance.plain())[0] - signal
-    misfit = residual - signal
-    plain = share_of(change, misfit - misfit.mean(), samples.stretch, PLAIN_SIGMA, PLAIN_SHARE)
-    signal += plain * change
-    loss = share_of(-signal * left, residual - signal, samples.stretch, GAIN_SIGMA)
-    weights = replace(weights, plain=plain, gain=1 - loss)
-    misfit = residual - weights.shrink(signal, left)
-    variance = left * blind_variance(covariance, samples, residual)
-    ship = survey.mean(survey.readings.noise.fillna(SHIP_MGAL) ** 2)
-    scale, floor = calibrate(misfit - misfit.mean(), variance, ship, weights.prior_sigma)
-    figures = {"prior": rms(survey.residual()), "collocation": rms(misfit)}
-    return replace(weights, variance_scale=scale, floor=floor), figures
 
 
 def _labels(survey: Survey, adjustment: pd.Series) -> list[np.ndarray]:
@@ -130,7 +120,7 @@ def _labels(survey: Survey, adjustment: pd.Series) -> list[np.ndarray]:
     return [column.to_numpy(float) for column in columns]
 
 
-def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
+def _add_sslmf(fusion: Fusion, survey: Survey, scene: Scene | None, seed: int) -> Fusion:
     """Train SSLMF without the selection fold, and weigh it against collocation on that fold."""
     selection = (survey.readings.fold == "selection").to_numpy()
     chosen = survey.mean(selection) > 0.5
@@ -142,21 +132,12 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
 
     lon, lat, ship, medium, low = _labels(survey, fusion.adjustment)
     field = SslmfField.fit(lon, lat, ship, medium, low, selection, seed=seed)
-    covariance = fusion.covariance
-    rival = replace(
-        fusion,
-        samples=fusion.samples.take(~chosen),
-        residual=fusion.residual[~chosen],
-        covariance=replace(
-            covariance, bursts=covariance.bursts[~chosen], spikes=covariance.spikes[~chosen]
-        ),
-        sslmf=field,
-    )
+    rival = replace(_resting_on(fusion, survey, scene, ~chosen), sslmf=field)
     rows = np.unique(survey.member, return_index=True)[1][chosen]
     guess = fields_at(rival, survey.readings.iloc[rows])
     change, misfit = guess["sslmf"] - guess["collocation"], ship[rows] - guess["collocation"]
     share = share_of(change, misfit, fusion.samples.stretch[chosen], SSLMF_SIGMA)
-    share *= bool(covariance.spectrum.any())
+    share *= bool(fusion.covariance.spectrum.any())
     selection_rms = {"collocation": rms(misfit), "sslmf": rms(misfit - change)}
     return replace(
         fusion,
@@ -166,7 +147,7 @@ def _add_sslmf(fusion: Fusion, survey: Survey, seed: int) -> Fusion:
     )
 
 
-def _extend(trial: Fusion, whole: Survey, stated: np.ndarray) -> Fusion:
+def _extend(trial: Fusion, whole: Survey, scene: Scene | None, stated: np.ndarray) -> Fusion:
     """Keep the trial's choices, and take in the reporting fold."""
     readings, correction = whole.readings, np.zeros(len(whole.readings))
     if trial.findings["crossovers"]["applied"]:
@@ -177,14 +158,9 @@ def _extend(trial: Fusion, whole: Survey, stated: np.ndarray) -> Fusion:
         covariance = rescale(trial.covariance, whole.samples, residual, stated)
     else:  # The only feature may lie in the reporting fold.
         covariance = fit_covariance(whole.samples, residual, 0 * residual, stated)[0]
-    return replace(
-        trial,
-        samples=whole.samples,
-        residual=residual,
-        covariance=covariance,
-        sslmf=None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment)),
-        adjustment=adjustment,
-    )
+    sslmf = None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment))
+    final = replace(trial, covariance=covariance, sslmf=sslmf, adjustment=adjustment)
+    return _resting_on(final, whole, scene, np.ones(len(whole.samples), bool))
 
 
 def _describe(covariance: Covariance, cruises: pd.Index) -> dict[str, Any]:

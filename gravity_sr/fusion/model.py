@@ -11,6 +11,7 @@ import pandas as pd
 from gravity_sr.collocation import REACH_KM, Covariance, Plane, Samples, predict
 from gravity_sr.collocation.roughness import Roughness
 from gravity_sr.collocation.windows import smoothstep
+from gravity_sr.fusion.raster import Raster
 from gravity_sr.fusion.weights import Weights
 from gravity_sr.geometry import FINE, Lattice, nearest_km
 
@@ -29,13 +30,15 @@ class Fusion:
     plane: Plane
     samples: Samples
     residual: np.ndarray
-    """Ship minus the trusted prior at each sample, mGal."""
+    """Ship minus the weighted prior and inpainted field at each sample, mGal."""
     covariance: Covariance
     weights: Weights
     sslmf: "SslmfField | None"
     adjustment: pd.Series
     """The crossover correction that was added to each reading's levelled value, mGal."""
     findings: dict[str, Any]
+    inpainted: Raster | None = None
+    """What the inpainter adds to the satellite, mGal."""
 
     def summary(self) -> dict[str, Any]:
         """Return what was fitted and chosen, as plain data."""
@@ -75,12 +78,10 @@ class Fusion:
             signal[near], left[near] = predict(
                 self.samples, self.residual, self.covariance, xy[near]
             )
-            if share := self.weights.plain:
-                plain = self.covariance.plain()
-                other = predict(self.samples, self.residual, plain, xy[near], variance=False)[0]
-                signal[near] += share * (other - signal[near])
-        variance = left * self.covariance.variance(xy)
-        return np.stack([self.weights.shrink(signal, left), variance, nearness])
+        variance, signal = left * self.covariance.variance(xy), self.weights.shrink(signal, left)
+        if self.inpainted is not None:
+            signal += self.weights.inpainting * self.inpainted.at(xy)
+        return np.stack([signal, variance, nearness])
 
     def _combine(
         self,
@@ -93,7 +94,7 @@ class Fusion:
     ) -> dict[str, np.ndarray]:
         signal, variance, nearness = parts[0], parts[1].clip(0), parts[2].clip(0, 1)
         weights, near = self.weights, nearness > 0
-        rejected = (1 - weights.prior_trust) * np.nan_to_num(prior - satellite)
+        rejected = (1 - weights.prior_share) * np.nan_to_num(prior - satellite)
         collocation = prior + nearness * (signal - rejected)
         result = {
             "gravity": collocation,
@@ -121,6 +122,7 @@ class Fusion:
             "covariance": covariance,
             "roughness": vars(self.covariance.roughness),
             "sslmf": self.sslmf.to_arrays() if self.sslmf is not None else {},
+            "inpainted": vars(self.inpainted) if self.inpainted is not None else {},
         }
         return {
             "json": np.array(json.dumps(plain | {"findings": self.findings})),
@@ -151,6 +153,7 @@ class Fusion:
             sslmf,
             pd.Series(arrays["adjustment"], arrays["adjustment_index"]),
             plain["findings"],
+            Raster(**raster) if (raster := group("inpainted.")) else None,
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 SHIP_MGAL = 1.0
 """The part of a withheld misfit that is put down to the ship, where its noise is not stated."""
 GAIN_SIGMA = 0.35
-PLAIN_SHARE, PLAIN_SIGMA = 0.5, 0.3
+INPAINTING_SHARE, INPAINTING_SIGMA = 0.65, 0.2
 SSLMF_SIGMA = 0.15
 ALIKE_SAMPLES = 4
 """Misfits are correlated over about this many samples."""
@@ -23,8 +23,8 @@ class Weights:
     """The uncertainty far from ships, mGal."""
     prior_trust: float = 1.0
     """The share of prior minus satellite that is kept near ships."""
-    plain: float = PLAIN_SHARE
-    """The share of collocation that comes from the plain covariance."""
+    inpainting: float = 0.0
+    """The share of that prior which the inpainter's field replaces."""
     gain: float = 1.0
     """The factor on collocation between the tracks. It rises to 1 on them."""
     sslmf: float = 0.0
@@ -32,6 +32,11 @@ class Weights:
     variance_scale: float = 1.0
     floor: float = 0.0
     """Error in mGal that collocation's variance misses, such as drift that looks like signal."""
+
+    @property
+    def prior_share(self) -> float:
+        """The share of prior minus satellite that is left near ships."""
+        return self.prior_trust * (1 - self.inpainting)
 
     def shrink(self, signal: np.ndarray, left: np.ndarray) -> np.ndarray:
         """Apply the gain, given the share of the signal's variance left unexplained."""

@@ -50,9 +50,16 @@ def from_nodes(nodes: Tensor, size: int, inset: int = 0) -> Tensor:
     return separable(_spreader(nodes.shape[-1], size, inset, nodes.device), nodes)
 
 
+def blurred(x: Tensor, sigma: float) -> Tensor:
+    """Return the Gaussian blur of `sigma` cells, in float32."""
+    rows, columns = (_blurrer(size, sigma, x.device) for size in x.shape[-2:])
+    with torch.autocast(x.device.type, enabled=False):
+        return rows @ x.float() @ columns.T
+
+
 def high_pass(x: Tensor, sigma: float) -> Tensor:
-    """Return square patches less their Gaussian blur of `sigma` cells."""
-    return x - separable(_blurrer(x.shape[-1], sigma, x.device), x)
+    """Return patches less their Gaussian blur of `sigma` cells."""
+    return x - blurred(x, sigma)
 
 
 def crop(x: Tensor, margin: int) -> Tensor:
@@ -116,6 +123,20 @@ class RCAB(nn.Module):
         """Return the same shape."""
         features = self.body(x)
         return x + features * self.gate(features.mean((2, 3)))[..., None, None]
+
+
+class Gated(nn.Module):
+    """A residual block in which half the channels, such as a roughness, scale the other half."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Conv2d(width, width, 3, padding=1), nn.GLU(1), nn.Conv2d(width // 2, width, 1)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Return the same shape."""
+        return x + self.body(x)
 
 
 def down_stage(inputs: int, outputs: int) -> nn.Sequential:

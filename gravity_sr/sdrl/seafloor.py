@@ -7,23 +7,10 @@ A simulation labels every cell, and leaves the ships only its faults to mend.
 import torch
 from torch import Tensor, nn
 
-from gravity_sr.sdrl.layers import from_nodes, high_pass, zeroed
+from gravity_sr.sdrl.layers import Gated, from_nodes, high_pass, zeroed
 from gravity_sr.sdrl.settings import STEP
 
 BLOCKS = 5
-
-
-class _Gated(nn.Module):
-    """A residual block in which half the channels, such as a roughness, scale the other half."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.body = nn.Sequential(
-            nn.Conv2d(width, width, 3, padding=1), nn.GLU(1), nn.Conv2d(width // 2, width, 1)
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.body(x)
 
 
 class SeafloorBranch(nn.Module):
@@ -33,7 +20,7 @@ class SeafloorBranch(nn.Module):
         super().__init__()
         self.layers = nn.Sequential(
             nn.Conv2d(3, width, 6, stride=2, padding=2),
-            *(_Gated(width) for _ in range(BLOCKS)),
+            *(Gated(width) for _ in range(BLOCKS)),
             zeroed(nn.Conv2d(width, 4, 3, padding=1)),
             nn.PixelShuffle(2),
         )

@@ -98,7 +98,10 @@ def _fit(
 ) -> None:
     lon, lat = readings["lon"].to_numpy(), readings["lat"].to_numpy()
     readings = readings.assign(prior=readings["satellite"] + prior.correction_at(lon, lat))
-    fusion, withheld = fuse(readings, sigma, use_sslmf=rules.sslmf, crossovers=rules.crossovers)
+    satellite = prior.satellite.grid().read if rules.inpainting else None
+    fusion, withheld = fuse(
+        readings, sigma, satellite=satellite, use_sslmf=rules.sslmf, crossovers=rules.crossovers
+    )
     np.savez(folder / "fusion.npz", allow_pickle=False, **fusion.to_arrays())
     summary = {"name": district.name, "sslmf_ran": fusion.sslmf is not None} | fusion.summary()
     (folder / "summary.json").write_text(json.dumps(summary))

@@ -43,18 +43,6 @@ def test_any_spectrum_is_positive_definite_and_sector_sums_are_its_adjoint():
     assert (sector_sums(weights) * spectrum).sum() == pytest.approx(table @ weights)
 
 
-def test_the_plain_covariance_keeps_the_variance_and_forgets_direction_and_place(fitted):
-    covariance = fitted[0].covariance
-    plain = covariance.plain()
-    assert plain.variance(fitted[0].samples.xy) == pytest.approx(covariance.spectrum.sum())
-    around = snap(np.array([[0, 0], [10, 0], [0, 10], [6, 8], [-8, 6]]))
-    fabric, alike = (
-        np.ptp(covariance_table(c.spectrum)[table_index(around[1:], around[:1])])
-        for c in (covariance, plain)
-    )
-    assert alike < 0.05 * fabric
-
-
 def test_cross_validation_equals_solving_without_the_stretch(fitted):
     samples, residual, covariance = fitted[0].samples, fitted[0].residual, fitted[0].covariance
     samples = replace(samples, xy=snap(samples.xy) / 4)

@@ -25,13 +25,6 @@ def test_a_survey_removes_much_of_the_error_and_states_the_rest(fitted, ocean):
     assert 0.6 < rms(error / sigma) < 1.3
 
 
-def test_on_abyssal_hills_validation_prefers_the_covariance_that_follows_them(fitted, ocean):
-    fusion = fitted[0]
-    plain = replace(fusion, weights=replace(fusion.weights, plain=1.0))
-    assert fusion.weights.plain < 0.3
-    assert rms(against_truth(fusion, ocean)[0]) < rms(against_truth(plain, ocean)[0])
-
-
 @pytest.mark.parametrize(("stretches", "wanted"), [(2, 0.5), (400, 0.8)])
 def test_a_share_moves_from_its_prior_as_the_evidence_grows(stretches, wanted):
     change, noise = np.random.default_rng(0).normal(size=(2, 20 * stretches))

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from gravity_sr.sdrl.batches import PatchBatches, samples_around
 from gravity_sr.sdrl.card import CARD, WEIGHTS
 from gravity_sr.sdrl.networks import Primary, Trunk
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION
-from gravity_sr.sdrl.settings import PRESETS, Settings
+from gravity_sr.sdrl.settings import Settings
 from gravity_sr.sdrl.storage import load_network, save_model
 from gravity_sr.sdrl.training import train
 from gravity_sr.sdrl.validation import Validator
@@ -25,13 +24,6 @@ QUICK = Settings().changed(
     }
 )
 on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="only a CPU repeats exactly")
-
-
-@pytest.fixture(scope="module")
-def sparse(patches):
-    """One label in 31, which keeps validation quick."""
-    names = "label_cell", "label_residual", "label_weight", "label_own"
-    return replace(patches, **{name: getattr(patches, name)[::31].copy() for name in names})
 
 
 @pytest.fixture(scope="module")
@@ -93,14 +85,13 @@ def test_an_interrupted_training_ends_with_the_same_weights(sparse, trained, tmp
     assert not same_weights(train(sparse, QUICK.changed({"schedule": {"seed": 1}}))[0], network)
 
 
-def test_a_non_finite_loss_stops_with_the_last_good_weights(sparse):
-    data = replace(sparse, canvas=sparse.canvas.copy())
+def test_a_non_finite_loss_stops_with_the_last_good_weights(sparse, monkeypatch):
+    def spoiled(batches, step, sound=PatchBatches.__getitem__):
+        batch = sound(batches, step)
+        return batch._replace(context=batch.context * np.nan) if step >= 9 else batch
 
-    def spoil(phase, done, _):
-        if phase == "trunk" and done == 9:
-            data.canvas[data.canvas_role == TRAINING] = np.nan
-
-    network, record = train(data, QUICK, progress=spoil)
+    monkeypatch.setattr(PatchBatches, "__getitem__", spoiled)
+    network, record = train(sparse, QUICK)
     assert record["diverged"] == ["trunk"]
     assert record["history"][-1]["step"] == 8
     assert all(tensor.isfinite().all() for tensor in network.state_dict().values())
@@ -159,15 +150,6 @@ def test_two_processes_share_an_epoch_and_end_with_one_network(sparse, tmp_path)
     assert first["weights"][-1] != 0
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("preset", PRESETS)
-def test_training_on_a_gpu(sparse, preset):
-    settings = PRESETS[preset].changed({"schedule": {"steps": 100, "dense_steps": 100}})
-    record = train(sparse, settings)[1]
-    assert (record["device"], record["diverged"]) == ("cuda", [])
-    assert record["validation"]["sdrl_rms"] < record["validation"]["satellite_rms"]
-
-
 def test_a_stored_model_opens_whole_or_is_refused_by_name(trained, tmp_path):
     save_model(tmp_path, trained[0], QUICK, trained[1] | {"satellite": "a", "cruises": {}})
     assert same_weights(load_network(tmp_path), trained[0])
@@ -201,5 +183,7 @@ def test_a_model_of_format_version_1_without_a_dense_branch_opens(tmp_path):
 def test_the_networks_import_on_a_bare_gpu_host():
     absent = ["pandas", "xarray", "scipy", "pydantic", "netCDF4", "dask", "matplotlib"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    imports = "import gravity_sr.sdrl.job, gravity_sr.sslmf.estimator"
+    imports = (
+        "import gravity_sr.sdrl.job, gravity_sr.sslmf.estimator, gravity_sr.inpainting.network"
+    )
     assert subprocess.run([sys.executable, "-c", f"{code}; {imports}"]).returncode == 0

@@ -1,0 +1,56 @@
+"""Values on square cells of 1.85 km, turned on a district's plane to lie along its tracks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from gravity_sr.sdrl.provinces import CELL_KM
+
+BLOCK_CELLS = 8
+"""The inpainter's coarsest cell. A raster starts and ends on a multiple of it."""
+ANGLES = np.radians(np.arange(0, 90, 15))
+TURNING_COST = 1.4
+"""A turned raster must be this much smaller, so that a compact survey's stays upright."""
+
+
+def _turn(angle: float) -> np.ndarray:
+    """Return the matrix from km east and north to rows and columns."""
+    sin, cos = np.sin(angle), np.cos(angle)
+    return np.array([[-sin, cos], [cos, sin]]) / CELL_KM
+
+
+@dataclass(frozen=True)
+class Raster:
+    """`values` (rows, columns), whose first cell lies `corner` cells from the plane's centre."""
+
+    turn: np.ndarray
+    corner: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def around(cls, xy: np.ndarray, margin_km: float) -> Self:
+        """Return zeros that cover the points (n, 2) and a margin."""
+        candidates, margin = [], margin_km / CELL_KM
+        for angle in ANGLES:
+            cells = xy @ _turn(angle).T
+            first = np.floor((cells.min(axis=0) - margin) / BLOCK_CELLS) * BLOCK_CELLS
+            last = np.ceil((cells.max(axis=0) + margin) / BLOCK_CELLS) * BLOCK_CELLS
+            candidates.append(cls(_turn(angle), first, np.zeros((last - first).astype(int))))
+        costs = np.where(ANGLES, TURNING_COST, 1) * [raster.values.size for raster in candidates]
+        return candidates[costs.argmin()]
+
+    @property
+    def xy(self) -> np.ndarray:
+        """Every cell's km east and north, (rows, columns, 2)."""
+        cells = np.moveaxis(np.indices(self.values.shape), 0, -1) + self.corner
+        return cells @ np.linalg.inv(self.turn).T
+
+    def cells(self, xy: np.ndarray) -> np.ndarray:
+        """Return the rows and columns (2, n) of points (n, 2)."""
+        return (xy @ self.turn.T - self.corner).T
+
+    def at(self, xy: np.ndarray) -> np.ndarray:
+        """Interpolate with a cubic spline. The value is zero off the raster."""
+        return map_coordinates(self.values, self.cells(xy), float)
