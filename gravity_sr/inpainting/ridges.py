@@ -5,23 +5,19 @@ from scipy.ndimage import map_coordinates
 from scipy.signal.windows import tukey
 
 from gravity_sr.forward import free_air_mgal
-from gravity_sr.sdrl.provinces import CELL_KM, PROVINCE, SHALLOWEST_KM, spread
+from gravity_sr.sdrl.provinces import CELL_KM, PROVINCE, SHALLOWEST_KM, smooth_field, spread
 
 SEGMENTS = 20
 TAPER = np.outer(*(tukey(side, 0.15) for side in PROVINCE.shape))
 """Straight lines at any angle are not periodic, so the relief dies away at the edges."""
 
 
-def _smooth(km: float, random: np.random.Generator) -> np.ndarray:
-    return PROVINCE.random_field(np.exp(-((PROVINCE.radial * km) ** 2)), random)
-
-
 def ridge_mgal(random: np.random.Generator) -> np.ndarray:
     """Return the free-air anomaly over one spreading centre or its flank, (128, 128)."""
     north, east = PROVINCE.position
     place = (east + 1j * north) * np.exp(2j * np.pi * random.random())
-    across = place.real + random.uniform(0, 3) * _smooth(50, random)
-    along = place.imag + random.uniform(0, 4) * _smooth(80, random)
+    across = place.real + random.uniform(0, 3) * smooth_field(50, random)
+    along = place.imag + random.uniform(0, 4) * smooth_field(80, random)
     ends = np.cumsum(random.uniform(20, 90, SEGMENTS + 1))
     ends -= ends.mean()
     segment = np.searchsorted(ends, along).clip(1, SEGMENTS) - 1
@@ -37,7 +33,9 @@ def ridge_mgal(random: np.random.Generator) -> np.ndarray:
         if abs(end) < PROVINCE.shape[0] * CELL_KM:
             x = (along - end) / spread(random, 3, 10)
             wall = random.normal(0, 0.7) * x * np.exp(-(x**2) / 2)
-            depth = rugged * min(0.4 + abs(offset) / 40, 1.6) * np.exp(0.4 * _smooth(45, random))
+            depth = (
+                rugged * min(0.4 + abs(offset) / 40, 1.6) * np.exp(0.4 * smooth_field(45, random))
+            )
             relief += depth * (wall - np.exp(-np.hypot(x, 0.4) + 0.4))
     depth_km = random.uniform(2.2, 4.5)
     relief = np.minimum((relief - np.median(relief)) * TAPER, depth_km - SHALLOWEST_KM)
@@ -49,6 +47,6 @@ def _fabric(age_km: np.ndarray, along_km: np.ndarray, random: np.random.Generato
     north, east = PROVINCE.frequency
     frequency = np.hypot(east, spread(random, 2, 8) * north) * spread(random, 12, 45)
     hills = PROVINCE.random_field((1 + frequency**2) ** -0.95, random)
-    hills = 0.25 * hills * np.exp(0.35 * _smooth(50, random))
-    hills += random.uniform(0, 1.2) * np.maximum(_smooth(25, random) - 1.2, 0)
+    hills = 0.25 * hills * np.exp(0.35 * smooth_field(50, random))
+    hills += random.uniform(0, 1.2) * np.maximum(smooth_field(25, random) - 1.2, 0)
     return map_coordinates(hills, np.array([along_km, age_km]) / CELL_KM, mode="grid-wrap")

@@ -1,6 +1,6 @@
 """The building blocks of SDRL's networks (section 3.4). Tensors are (batch, channels, H, W)."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import torch
@@ -24,7 +24,7 @@ def _spreader(nodes: int, size: int, inset: int, device: torch.device) -> Tensor
     return torch.from_numpy(interpolation_matrix(positions, nodes, taps=12)).to(device)
 
 
-@cache
+@lru_cache(32)
 def _blurrer(size: int, sigma: float, device: torch.device) -> Tensor:
     weights = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / sigma) ** 2)
     weights[weights < 1e-4] = 0

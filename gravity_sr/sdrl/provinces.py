@@ -36,7 +36,8 @@ def _stretched(angle: float, elongation: float) -> np.ndarray:
     return np.sqrt(along**2 + (elongation * across) ** 2)
 
 
-def _smooth(km: float, random: np.random.Generator) -> np.ndarray:
+def smooth_field(km: float, random: np.random.Generator) -> np.ndarray:
+    """Return a field with an RMS of 1 and few wavelengths under `km`, (128, 128)."""
     return PROVINCE.random_field(np.exp(-((PROVINCE.radial * km) ** 2)), random)
 
 
@@ -44,7 +45,7 @@ def _hills(spreading: float, random: np.random.Generator) -> np.ndarray:
     """Goff and Jordan's (1988) abyssal hills, in km, rougher in some places than in others."""
     frequency = _stretched(spreading, spread(random, 1, 5)) * spread(random, 12, 50)
     hills = PROVINCE.random_field((1 + frequency**2) ** -0.95, random)
-    patches = np.exp(0.8 * _smooth(spread(random, 30, 100), random))
+    patches = np.exp(0.8 * smooth_field(spread(random, 30, 100), random))
     return spread(random, 0.025, 0.15) * hills * patches
 
 
@@ -54,12 +55,12 @@ def _lineament(angle: float, random: np.random.Generator) -> np.ndarray:
     guide = PROVINCE.random_field(np.exp(-(frequency**2)), random)
     slope = np.sqrt(np.mean(np.square(np.gradient(guide, CELL_KM))) * 2)
     across_km = (guide - random.normal(0, 0.7)) / slope
-    across_km += random.uniform(0, 1.5) * _smooth(20, random)
+    across_km += random.uniform(0, 1.5) * smooth_field(20, random)
     width_km, form = spread(random, 1.5, 8), random.uniform(0, 2 * np.pi)
     ridge = 1.5 * np.exp(-np.sqrt((across_km / width_km) ** 2 + 0.1))
     scarp = np.tanh(across_km / width_km) * np.exp(-np.abs(across_km) / spread(random, 10, 60))
     height = spread(random, 0.15, 1.2) * np.sqrt(width_km / 4)
-    height *= np.maximum(0.7 + 0.6 * _smooth(70, random), 0)
+    height *= np.maximum(0.7 + 0.6 * smooth_field(70, random), 0)
     return height * (np.cos(form) * ridge + np.sin(form) * scarp)
 
 
