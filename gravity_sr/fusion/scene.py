@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, map_coordinates
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from gravity_sr.collocation import REACH_KM, Covariance, Plane
 from gravity_sr.collocation.windows import smoothstep
@@ -15,8 +15,8 @@ from gravity_sr.geometry.enlarging import HALO, Reader
 from gravity_sr.geometry.windows import filled
 
 MARGIN_KM = REACH_KM + 15
-FADE_CELLS = 12
-"""The correction fades over this many cells towards the satellite grid's edge or a hole."""
+FADE_CELLS = 4.0
+"""The correction fades as the satellite's holes fill a Gaussian of this sigma, to none at half."""
 NOISIEST_MGAL = 5.0
 """The inpainter cannot tell one cruise from another, so it is not shown worse readings."""
 
@@ -36,10 +36,9 @@ class Scene:
         lattice = Lattice.covering(Region.around(lon.ravel(), lat.ravel()), COARSE)
         lattice = lattice.padded(HALO, HALO)
         values, cells = read(lattice), lattice.index(lon, lat)
-        known = map_coordinates(np.isfinite(values), cells, order=0)
-        inside = distance_transform_edt(known) if not known.all() else np.full(lon.shape, np.inf)
+        holes = gaussian_filter(map_coordinates(np.isnan(values), cells, float, 0), FADE_CELLS)
         satellite = map_coordinates(filled(values), cells, np.float32, mode="nearest")
-        return cls(replace(raster, values=satellite), smoothstep(inside / FADE_CELLS))
+        return cls(replace(raster, values=satellite), smoothstep(1 - 2 * holes))
 
     def inpainted(self, survey: Survey, covariance: Covariance, shown: np.ndarray) -> Raster:
         """Return what the satellite misses, in mGal, judged from the samples that are `shown`."""

@@ -12,6 +12,7 @@ from gravity_sr.collocation import Plane
 from gravity_sr.fusion import Fusion, fuse
 from gravity_sr.fusion.raster import BLOCK_CELLS, Raster
 from gravity_sr.fusion.scene import Scene
+from gravity_sr.fusion.survey import Survey
 from gravity_sr.geometry import COARSE, Lattice, Region
 from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_lines
 from tests.fusion.scoring import BOX, against_truth, over_zero, rms
@@ -73,8 +74,8 @@ def test_a_scene_is_the_satellite_grid_and_fades_where_that_ends(lon, lat):
     lon, lat = plane.unproject(scene.satellite.xy)
     inside = lat < 79.7
     np.testing.assert_allclose(scene.satellite.values[inside], field(lon, lat)[inside], atol=0.01)
-    assert (scene.kept[inside] == 1).all()
-    assert not scene.kept[lat > 80.01].any()
+    assert scene.kept[inside].min() > 0.999
+    assert scene.kept[lat > 80.01].max(initial=0) < 0.02
 
 
 def test_it_improves_on_collocation_between_wide_lines(inpainted, sparse, wide):
@@ -82,6 +83,35 @@ def test_it_improves_on_collocation_between_wide_lines(inpainted, sparse, wide):
     alone = against_truth(fuse(sparse, 3.5, use_sslmf=False)[0], wide)[0]
     assert rms(error) < 0.95 * rms(alone)
     assert 0.6 < rms(error / sigma) < 1.3
+
+
+def test_the_ships_reach_the_network_in_their_own_places(inpainted, sparse, wide):
+    fusion, lattice = inpainted[0], Lattice.covering(BOX)
+    survey = Survey.of(sparse, pd.Index(sparse.cruise.unique()), fusion.plane)
+    scene = Scene.of(reader(wide), fusion.plane, survey.samples.xy)
+    xy = fusion.plane.project(lattice.lon, lattice.lat[:, None]).reshape(-1, 2)
+    missed = wide.truth_at(lattice.lon, lattice.lat[:, None]).ravel() - scene.satellite.at(xy)
+    aided, blind = (
+        rms(missed - scene.inpainted(survey, fusion.covariance, np.array(shown)).at(xy))
+        for shown in (True, False)
+    )
+    assert aided < 0.85 * blind < 0.85 * rms(missed)
+
+
+def test_a_missing_satellite_cell_costs_little_around_it(inpainted, sparse, wide):
+    row, column = np.array(wide.satellite.shape) // 2
+    holed = replace(wide, satellite=wide.satellite.copy())
+    holed.satellite[row, column] = np.nan
+    near = Region(10.2, 10.4, -29.85, -29.65)
+    error = against_truth(inpainting(sparse, holed)[0], wide, near)[0]
+    assert rms(error) < 1.05 * rms(against_truth(inpainted[0], wide, near)[0])
+
+
+def test_validation_holds_it_back_on_a_grid_that_is_already_sharp(inpainted):
+    ocean = simulate_ocean(BOX.padded(70), seed=1, blur_km=3, satellite_noise=1.2)
+    cruise = sail(ocean, survey_lines(BOX.padded(15), 14), ShipErrors(noise=0.7), seed=1)
+    assert inpainting(cleaned(ocean, cruise), ocean)[0].weights.inpainting < 0.45
+    assert inpainted[0].weights.inpainting > 0.55
 
 
 def test_scored_readings_never_reach_the_inpainter_that_predicts_them(inpainted, sparse, wide):
