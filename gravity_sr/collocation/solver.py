@@ -51,7 +51,7 @@ def _evaluate(
     """
     alpha = (cho_solve((system.factor, True), residual) * system.amplitude).astype(np.float32)
     whiten = (lapack.dtrtri(system.factor, lower=True)[0] * system.amplitude).astype(np.float32)
-    mean, power = np.zeros((2, len(xy)))
+    mean, power = np.empty((2, len(xy)))
     for start in range(0, len(xy), CHUNK):
         part = slice(start, start + CHUNK)
         cells = snap(xy[part])

@@ -31,15 +31,16 @@ def _blurrer(size: int, sigma: float, device: torch.device) -> Tensor:
     return torch.from_numpy(weights / weights.sum(axis=1, keepdims=True)).float().to(device)
 
 
-def separable(matrix: Tensor, x: Tensor) -> Tensor:
-    """Apply `matrix` (m, n) along both of the last two axes of `x` (..., n, n), in float32."""
+def separable(rows: Tensor, x: Tensor, columns: Tensor) -> Tensor:
+    """Apply `rows` (m, H) and `columns` (n, W) to `x` (..., H, W), in float32."""
     with torch.autocast(x.device.type, enabled=False):
-        return matrix @ x.float() @ matrix.T
+        return rows @ x.float() @ columns.T
 
 
 def bicubic(x: Tensor, margin: int = 0) -> Tensor:
     """Enlarge square patches fourfold, leaving out `margin` cells on each side."""
-    return separable(_enlarger(x.shape[-1], margin, x.device), x)
+    matrix = _enlarger(x.shape[-1], margin, x.device)
+    return separable(matrix, x, matrix)
 
 
 def from_nodes(nodes: Tensor, size: int, inset: int = 0) -> Tensor:
@@ -47,14 +48,14 @@ def from_nodes(nodes: Tensor, size: int, inset: int = 0) -> Tensor:
 
     The context is `size` 1′ cells across.
     """
-    return separable(_spreader(nodes.shape[-1], size, inset, nodes.device), nodes)
+    matrix = _spreader(nodes.shape[-1], size, inset, nodes.device)
+    return separable(matrix, nodes, matrix)
 
 
 def blurred(x: Tensor, sigma: float) -> Tensor:
     """Return the Gaussian blur of `sigma` cells, in float32."""
     rows, columns = (_blurrer(size, sigma, x.device) for size in x.shape[-2:])
-    with torch.autocast(x.device.type, enabled=False):
-        return rows @ x.float() @ columns.T
+    return separable(rows, x, columns)
 
 
 def high_pass(x: Tensor, sigma: float) -> Tensor:
