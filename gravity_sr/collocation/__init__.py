@@ -2,6 +2,7 @@
 
 from gravity_sr.collocation.covariance import Covariance
 from gravity_sr.collocation.fitting import blind_variance, fit_covariance, rescale
+from gravity_sr.collocation.offsets import fit_offsets
 from gravity_sr.collocation.samples import Plane, Samples, average_readings
 from gravity_sr.collocation.solver import cross_validate, predict
 from gravity_sr.collocation.windows import REACH_KM
@@ -15,6 +16,7 @@ __all__ = [
     "blind_variance",
     "cross_validate",
     "fit_covariance",
+    "fit_offsets",
     "predict",
     "rescale",
 ]

@@ -15,6 +15,7 @@ from gravity_sr.collocation.ship_errors import (
     LAG_KM,
     LAGS,
     LINE,
+    OFFSET,
     SLOW,
     WHITE,
     error_table,
@@ -59,7 +60,7 @@ class Covariance:
         """Return each sample's error variance, less the offset of its `cruise`."""
         errors = self.errors[cruise]
         short = errors[:, WHITE] * self.spikes + errors[:, FAST].sum(axis=1) * self.bursts
-        return short + errors[:, SLOW].sum(axis=1) - errors[:, ERRORS.index("offset")]
+        return short + errors[:, SLOW].sum(axis=1) - errors[:, OFFSET]
 
 
 @dataclass(frozen=True)

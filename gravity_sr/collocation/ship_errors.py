@@ -16,7 +16,7 @@ ERRORS = (
     "offset",
 )
 WHITE, FAST, SLOW = 0, slice(1, 6), slice(6, 9)
-LINE = ERRORS.index("line")
+LINE, OFFSET = ERRORS.index("line"), ERRORS.index("offset")
 LAG_KM = 0.125
 LAGS = 10_000
 

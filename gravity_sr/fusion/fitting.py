@@ -42,16 +42,20 @@ def fuse(
     whole = Survey.of(readings, cruises, plane)
     stated = whole.stated_errors()
     blind = not scored.all()
-    seen = Survey.of(readings[~scored], cruises, plane) if blind and scored.any() else whole
+    withholds = blind and scored.any()
+    seen = Survey.of(readings[~scored], cruises, plane) if withholds else whole
     scene = Scene.of(satellite, plane, whole.samples.xy) if satellite else None
-    trial = _choose(seen, plane, scene, stated, prior_sigma, crossovers)
+    covariance, rejected = fit_covariance(seen.samples, seen.residual(), seen.guide(), stated)
+    weights = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2)
+    seen = seen.relevelled(covariance, weights.prior_trust)
+    trial = _choose(seen, plane, scene, covariance, weights, crossovers)
     if use_sslmf:
         trial = _add_sslmf(trial, seen, scene, seed)
     if blind:
         table = forecast(trial, seen.readings, readings[scored])
     else:
         table = unaided(readings, prior_sigma)
-    final = trial if seen is whole else _extend(trial, whole, scene, stated)
+    final = _extend(trial, whole, scene, stated) if withholds else trial
     findings = final.findings | _describe(final.covariance, cruises)
     if not final.covariance.spectrum.any():
         note = "The ships show nothing beyond their own errors, so they add no detail."
@@ -64,15 +68,14 @@ def _choose(
     survey: Survey,
     plane: Plane,
     scene: Scene | None,
-    stated: np.ndarray,
-    prior_sigma: float,
+    covariance: Covariance,
+    weights: Weights,
     crossovers: bool,
 ) -> Fusion:
-    """Fit collocation, settle its weights, and decide on the crossover adjustment."""
+    """Settle collocation's weights, and decide on the crossover adjustment."""
     readings, samples, notes = survey.readings, survey.samples, []
     enough = len(np.unique(samples.stretch)) >= LEAST_STRETCHES and len(samples) >= LEAST_SAMPLES
-    covariance, rejected = fit_covariance(samples, survey.residual(), survey.guide(), stated)
-    weights, validation = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2), None
+    validation = None
     if enough:
         weights, validation = validate(survey, covariance, weights, scene)
     else:
@@ -114,9 +117,13 @@ def _resting_on(fusion: Fusion, survey: Survey, scene: Scene | None, kept: np.nd
 
 
 def _labels(survey: Survey, adjustment: pd.Series) -> list[np.ndarray]:
-    """Return lon, lat, ship, medium and low for SSLMF."""
-    table = survey.readings
-    columns = table.lon, table.lat, table.levelled + adjustment, table.prior, table.reference
+    """Return lon, lat, ship, medium and low for SSLMF.
+
+    A crossover adjustment already ties the cruises together, so it stands in for their offsets.
+    """
+    table, cruise = survey.readings, survey.samples.cruise[survey.member]
+    level = adjustment if adjustment.any() else -survey.offsets[cruise]
+    columns = table.lon, table.lat, table.levelled + level, table.prior, table.reference
     return [column.to_numpy(float) for column in columns]
 
 
@@ -158,6 +165,7 @@ def _extend(trial: Fusion, whole: Survey, scene: Scene | None, stated: np.ndarra
         covariance = rescale(trial.covariance, whole.samples, residual, stated)
     else:  # The only feature may lie in the reporting fold.
         covariance = fit_covariance(whole.samples, residual, 0 * residual, stated)[0]
+    whole = whole.relevelled(covariance, trial.weights.prior_trust)
     sslmf = None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment))
     final = replace(trial, covariance=covariance, sslmf=sslmf, adjustment=adjustment)
     return _resting_on(final, whole, scene, np.ones(len(whole.samples), bool))

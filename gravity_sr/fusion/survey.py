@@ -1,13 +1,13 @@
 """A table of readings together with the samples that it is averaged into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gravity_sr.collocation import Plane, Samples, average_readings
+from gravity_sr.collocation import Covariance, Plane, Samples, average_readings, fit_offsets
 from gravity_sr.collocation.samples import mean_by
 from gravity_sr.collocation.ship_errors import ERRORS, SLOW
 
@@ -30,12 +30,19 @@ class Survey:
     readings: pd.DataFrame
     samples: Samples
     member: np.ndarray
+    offsets: np.ndarray
+    """What levelling left of each cruise's offset, mGal. Zero until `relevelled`."""
 
     @classmethod
     def of(cls, readings: pd.DataFrame, cruises: pd.Index, plane: Plane) -> Self:
         """Average the readings. Samples number their cruise by its place in `cruises`."""
         cruise = cruises.get_indexer(readings.cruise)
-        return cls(readings, *average_readings(readings, cruise, plane))
+        return cls(readings, *average_readings(readings, cruise, plane), np.zeros(len(cruises)))
+
+    def relevelled(self, covariance: Covariance, trust: float) -> Self:
+        """Return the survey with its cruises' offsets solved, which `residual` then removes."""
+        change = fit_offsets(self.samples, self.residual(trust), covariance)
+        return replace(self, offsets=self.offsets + change)
 
     def mean(self, values: ArrayLike) -> np.ndarray:
         """Average one value a reading into one a sample."""
@@ -51,7 +58,8 @@ class Survey:
         table, cruise = self.readings, self.samples.cruise
         drift = self.mean(table.get("drift", np.zeros(len(table))))
         drift -= pd.Series(drift).groupby(cruise).transform("mean").to_numpy()
-        return self.mean(table.levelled - table.prior) + drift + (1 - trust) * self.guide()
+        misfit = self.mean(table.levelled - table.prior) + drift - self.offsets[cruise]
+        return misfit + (1 - trust) * self.guide()
 
     def guide(self) -> np.ndarray:
         """Return prior minus satellite at the samples."""

@@ -1,0 +1,38 @@
+"""What levelling leaves of each cruise's offset, solved for all the cruises together."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from gravity_sr.collocation.covariance import Covariance, Pairs, System
+from gravity_sr.collocation.fitting import split_blocks
+from gravity_sr.collocation.samples import Samples
+from gravity_sr.collocation.ship_errors import OFFSET
+from gravity_sr.collocation.spectrum import covariance_table
+
+OFFSET_MGAL = 3.0
+"""How far a cruise's level may be wrong, beyond what the covariance has fitted."""
+
+
+def fit_offsets(samples: Samples, residual: np.ndarray, covariance: Covariance) -> np.ndarray:
+    """Return the offset (cruises,) in `residual` (n,), in mGal, by generalised least squares.
+
+    Levelling takes a cruise's median misfit for its offset, which on rough sea floor is partly
+    signal. Here quiet water and crossings count most. The covariance's own offsets fall short:
+    they are fitted to cruises that levelling has centred, and the inpainter does not see them.
+    A cruise whose offset has no variance is held at zero.
+    """
+    errors, fitted = covariance.errors.copy(), covariance.errors[:, OFFSET]
+    errors[:, OFFSET] = 0
+    covariance, free = replace(covariance, errors=errors), fitted > 0
+    table = covariance_table(covariance.spectrum)
+    normal, pull = np.diag(1 / (OFFSET_MGAL**2 + fitted)), np.zeros(len(free))
+    for rows in split_blocks(samples.xy, np.arange(len(samples))):
+        present = np.unique(samples.cruise[rows])
+        design = (samples.cruise[rows, None] == present) * free[present].astype(float)
+        system = System.build(Pairs.of(samples, rows), covariance, table)
+        weighted = cho_solve((system.factor, True), design)
+        normal[np.ix_(present, present)] += design.T @ weighted
+        pull[present] += residual[rows] @ weighted
+    return np.linalg.solve(normal, pull)
