@@ -44,8 +44,10 @@ def fuse(
     blind = not scored.all()
     withholds = blind and scored.any()
     seen = Survey.of(readings[~scored], cruises, plane) if withholds else whole
-    scene = Scene.of(satellite, plane, whole.samples.xy) if satellite else None
     covariance, rejected = fit_covariance(seen.samples, seen.residual(), seen.guide(), stated)
+    scene = None
+    if satellite and covariance.spectrum.any():
+        scene = Scene.of(satellite, plane, whole.samples.xy)
     weights = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2)
     seen = seen.relevelled(covariance, weights.prior_trust)
     trial = _choose(seen, plane, scene, covariance, weights, crossovers)

@@ -29,7 +29,7 @@ def validate(
     samples, residual = survey.samples, survey.residual(weights.prior_trust)
     group = samples.stretch % GROUPS
     changes = np.zeros((GROUPS, len(samples)))
-    if inpaints := scene is not None and covariance.spectrum.any():
+    if scene is not None:
         changes -= weights.prior_trust * survey.guide()
         for k, change in enumerate(changes):
             change += scene.inpainted(survey, covariance, group != k).at(samples.xy)
@@ -38,7 +38,7 @@ def validate(
     # Collocation is linear, so it takes back its own prediction of any change to the prior.
     change, taken_back = changes[group, rows], signals[rows, 1 + group]
     misfit = residual - signal
-    share = inpaints * share_of(
+    share = (scene is not None) * share_of(
         change - taken_back,
         misfit - misfit.mean(),
         samples.stretch,
