@@ -6,7 +6,7 @@ The public names load on first use, so the networks import on a host that has on
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.1"
+__version__ = "0.3.2"
 
 _HOMES = {
     "GravityError": "errors",

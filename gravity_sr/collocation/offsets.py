@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_solve
 
 from gravity_sr.collocation.covariance import Covariance, Pairs, System
@@ -12,7 +13,10 @@ from gravity_sr.collocation.ship_errors import OFFSET
 from gravity_sr.collocation.spectrum import covariance_table
 
 OFFSET_MGAL = 3.0
-"""How far a cruise's level may be wrong, beyond what the covariance has fitted."""
+"""How far a cruise's level may be wrong on quiet sea floor, beyond what the covariance has fitted.
+
+On rough floor its median may fall anywhere in the spread of its misfit, which is added to this.
+"""
 
 
 def fit_offsets(samples: Samples, residual: np.ndarray, covariance: Covariance) -> np.ndarray:
@@ -27,7 +31,9 @@ def fit_offsets(samples: Samples, residual: np.ndarray, covariance: Covariance) 
     errors[:, OFFSET] = 0
     covariance, free = replace(covariance, errors=errors), fitted > 0
     table = covariance_table(covariance.spectrum)
-    normal, pull = np.diag(1 / (OFFSET_MGAL**2 + fitted)), np.zeros(len(free))
+    spread = pd.Series(residual).groupby(samples.cruise).var(ddof=0)
+    variance = OFFSET_MGAL**2 + fitted + spread.reindex(range(len(free)), fill_value=0).to_numpy()
+    normal, pull = np.diag(1 / variance), np.zeros(len(free))
     for rows in split_blocks(samples.xy, np.arange(len(samples))):
         present = np.unique(samples.cruise[rows])
         design = (samples.cruise[rows, None] == present) * free[present].astype(float)

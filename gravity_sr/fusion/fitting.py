@@ -49,16 +49,17 @@ def fuse(
     if satellite and covariance.spectrum.any():
         scene = Scene.of(satellite, plane, whole.samples.xy)
     weights = Weights(prior_sigma, 1 - rejected, floor=prior_sigma / 2)
-    seen = seen.relevelled(covariance, weights.prior_trust)
+    seen = seen.relevelled(covariance, seen.residual(weights.prior_trust))
     trial = _choose(seen, plane, scene, covariance, weights, crossovers)
+    trial, seen = _settled(trial, seen, scene)
     if use_sslmf:
         trial = _add_sslmf(trial, seen, scene, seed)
     if blind:
         table = forecast(trial, seen.readings, readings[scored])
     else:
         table = unaided(readings, prior_sigma)
-    final = _extend(trial, whole, scene, stated) if withholds else trial
-    findings = final.findings | _describe(final.covariance, cruises)
+    final, whole = _extend(trial, whole, scene, stated) if withholds else (trial, seen)
+    findings = final.findings | _describe(final.covariance, whole.offsets, cruises)
     if not final.covariance.spectrum.any():
         note = "The ships show nothing beyond their own errors, so they add no detail."
         findings["notes"] = [*findings["notes"], note]
@@ -95,9 +96,23 @@ def _choose(
         "validation_rms": validation,
         "notes": notes,
     }
-    adjustment, residual = pd.Series(correction * applied, readings.index), survey.residual()
-    fusion = Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
-    return _resting_on(fusion, survey, scene, np.ones(len(samples), bool))
+    adjustment = pd.Series(correction * applied, readings.index)
+    residual = survey.residual(weights.prior_trust)
+    return Fusion(plane, samples, residual, covariance, weights, None, adjustment, findings)
+
+
+def _settled(fusion: Fusion, survey: Survey, scene: Scene | None) -> tuple[Fusion, Survey]:
+    """Return the fusion of all the survey's samples, and the survey with its final offsets.
+
+    They are solved once more after the inpainter, whose field explains some of what looked like
+    an offset.
+    """
+    every = np.ones(len(survey.samples), bool)
+    fusion = _resting_on(fusion, survey, scene, every)
+    if fusion.inpainted is None:
+        return fusion, survey
+    survey = survey.relevelled(fusion.covariance, fusion.residual)
+    return _resting_on(fusion, survey, scene, every), survey
 
 
 def _resting_on(fusion: Fusion, survey: Survey, scene: Scene | None, kept: np.ndarray) -> Fusion:
@@ -156,7 +171,9 @@ def _add_sslmf(fusion: Fusion, survey: Survey, scene: Scene | None, seed: int) -
     )
 
 
-def _extend(trial: Fusion, whole: Survey, scene: Scene | None, stated: np.ndarray) -> Fusion:
+def _extend(
+    trial: Fusion, whole: Survey, scene: Scene | None, stated: np.ndarray
+) -> tuple[Fusion, Survey]:
     """Keep the trial's choices, and take in the reporting fold."""
     readings, correction = whole.readings, np.zeros(len(whole.readings))
     if trial.findings["crossovers"]["applied"]:
@@ -167,15 +184,16 @@ def _extend(trial: Fusion, whole: Survey, scene: Scene | None, stated: np.ndarra
         covariance = rescale(trial.covariance, whole.samples, residual, stated)
     else:  # The only feature may lie in the reporting fold.
         covariance = fit_covariance(whole.samples, residual, 0 * residual, stated)[0]
-    whole = whole.relevelled(covariance, trial.weights.prior_trust)
+    final = replace(trial, covariance=covariance, adjustment=adjustment)
+    final, whole = _settled(final, whole.relevelled(covariance, residual), scene)
     sslmf = None if trial.sslmf is None else trial.sslmf.refit(*_labels(whole, adjustment))
-    final = replace(trial, covariance=covariance, sslmf=sslmf, adjustment=adjustment)
-    return _resting_on(final, whole, scene, np.ones(len(whole.samples), bool))
+    return replace(final, sslmf=sslmf), whole
 
 
-def _describe(covariance: Covariance, cruises: pd.Index) -> dict[str, Any]:
-    """Return the fitted standard deviations in mGal."""
+def _describe(covariance: Covariance, offsets: np.ndarray, cruises: pd.Index) -> dict[str, Any]:
+    """Return the cruises' offsets and the fitted standard deviations, in mGal."""
     return {
+        "further_offset_mgal": dict(zip(map(str, cruises), offsets.round(3).tolist(), strict=True)),
         "spectrum": {
             "wavelength_km": WAVELENGTHS_KM.tolist(),
             "signal_mgal": np.sqrt(covariance.spectrum.sum(axis=1)).round(3).tolist(),

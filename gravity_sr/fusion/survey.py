@@ -39,9 +39,9 @@ class Survey:
         cruise = cruises.get_indexer(readings.cruise)
         return cls(readings, *average_readings(readings, cruise, plane), np.zeros(len(cruises)))
 
-    def relevelled(self, covariance: Covariance, trust: float) -> Self:
-        """Return the survey with its cruises' offsets solved, which `residual` then removes."""
-        change = fit_offsets(self.samples, self.residual(trust), covariance)
+    def relevelled(self, covariance: Covariance, misfit: np.ndarray) -> Self:
+        """Add the cruises' offsets in `misfit` (samples,), mGal, to those that are removed."""
+        change = fit_offsets(self.samples, misfit, covariance)
         return replace(self, offsets=self.offsets + change)
 
     def mean(self, values: ArrayLike) -> np.ndarray:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks._surveys import cleaned
-from gravity_sr.collocation import Plane
+from gravity_sr.collocation import Plane, fit_offsets
 from gravity_sr.fusion import Fusion, fuse
 from gravity_sr.fusion.raster import BLOCK_CELLS, Raster
 from gravity_sr.fusion.scene import Scene
@@ -98,6 +98,19 @@ def test_the_ships_reach_the_network_in_their_own_places(inpainted, sparse, wide
         for shown in (True, False)
     )
     assert aided < 0.85 * blind < 0.85 * rms(missed)
+
+
+def test_little_offset_is_left_in_what_the_inpainter_leaves(sparse, wide, monkeypatch):
+    def left():
+        fusion = inpainting(shared, wide)[0]
+        return rms(fit_offsets(fusion.samples, fusion.residual, fusion.covariance))
+
+    shared = sparse.assign(cruise=np.arange(len(sparse)) * 4 // len(sparse))
+    settled, relevelled = left(), Survey.relevelled
+    monkeypatch.setattr(
+        Survey, "relevelled", lambda s, *rest: s if s.offsets.any() else relevelled(s, *rest)
+    )
+    assert settled < 0.85 * left()
 
 
 def test_a_missing_satellite_cell_costs_little_around_it(inpainted, sparse, wide):

@@ -31,6 +31,22 @@ def test_offsets_are_recovered_whatever_the_blocks(block, shared, monkeypatch):
     np.testing.assert_allclose(found, offsets, atol=0.4)
 
 
+def test_on_rough_floor_a_large_offset_is_not_held_to_the_median(shared):
+    samples, covariance = shared
+    rough = replace(covariance, spectrum=100 * covariance.spectrum, errors=100 * covariance.errors)
+    rough.errors[:, OFFSET] = 0.1
+    relief = 30 * np.sin(samples.xy[:, 0] / 3)
+    level, raised = (fit_offsets(samples, relief + offset, rough) for offset in (0, 10))
+    np.testing.assert_allclose(raised - level, 10, atol=1.5)
+
+
+def test_the_offset_that_levelling_left_is_reported(fitted, survey):
+    raised = fuse(survey.assign(levelled=survey.levelled + 4), 3.5, use_sslmf=False)[0]
+    before, after = (f.summary()["further_offset_mgal"] for f in (fitted[0], raised))
+    name = survey.cruise.iloc[0]
+    assert after[name] - before[name] == pytest.approx(4, abs=0.3)
+
+
 def test_an_exempt_or_absent_cruise_keeps_its_level(shared):
     samples, covariance = shared
     errors = covariance.errors[[0, 1, 2, 2]]
