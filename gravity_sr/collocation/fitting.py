@@ -1,5 +1,6 @@
 """Fit the covariance by maximum likelihood on disjoint blocks of samples."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +46,11 @@ def split_blocks(xy: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
     ordered = rows[np.argsort(xy[rows, axis].round(3), kind="stable")]
     cut = len(rows) * (count // 2) // count
     return split_blocks(xy, ordered[:cut]) + split_blocks(xy, ordered[cut:])
+
+
+def all_blocks(samples: Samples) -> Iterator[Pairs]:
+    """Yield the pairs of one block at a time, which together hold every sample once."""
+    return (Pairs.of(samples, rows) for rows in split_blocks(samples.xy, np.arange(len(samples))))
 
 
 def fit_covariance(
@@ -116,8 +122,7 @@ def _update_share(share: float, evidence: Evidence) -> float:
 
 
 def _weigh_all(covariance: Covariance, samples: Samples, residual: np.ndarray) -> Evidence:
-    blocks = (Pairs.of(samples, rows) for rows in split_blocks(samples.xy, np.arange(len(samples))))
-    return weigh(blocks, covariance, residual, np.zeros(len(samples)))
+    return weigh(all_blocks(samples), covariance, residual, np.zeros(len(samples)))
 
 
 def rescale(

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_solve
 
-from gravity_sr.collocation.covariance import Covariance, Pairs, System
-from gravity_sr.collocation.fitting import split_blocks
+from gravity_sr.collocation.covariance import Covariance, System
+from gravity_sr.collocation.fitting import all_blocks
 from gravity_sr.collocation.samples import Samples
 from gravity_sr.collocation.ship_errors import OFFSET
 from gravity_sr.collocation.spectrum import covariance_table
@@ -34,11 +34,11 @@ def fit_offsets(samples: Samples, residual: np.ndarray, covariance: Covariance) 
     spread = pd.Series(residual).groupby(samples.cruise).var(ddof=0)
     variance = OFFSET_MGAL**2 + fitted + spread.reindex(range(len(free)), fill_value=0).to_numpy()
     normal, pull = np.diag(1 / variance), np.zeros(len(free))
-    for rows in split_blocks(samples.xy, np.arange(len(samples))):
-        present = np.unique(samples.cruise[rows])
-        design = (samples.cruise[rows, None] == present) * free[present].astype(float)
-        system = System.build(Pairs.of(samples, rows), covariance, table)
+    for pairs in all_blocks(samples):
+        present = np.unique(pairs.cruise)
+        design = (pairs.cruise[:, None] == present) * free[present].astype(float)
+        system = System.build(pairs, covariance, table)
         weighted = cho_solve((system.factor, True), design)
         normal[np.ix_(present, present)] += design.T @ weighted
-        pull[present] += residual[rows] @ weighted
+        pull[present] += residual[pairs.rows] @ weighted
     return np.linalg.solve(normal, pull)
