@@ -14,17 +14,17 @@ import pandas as pd
 import torch
 
 from benchmarks import _sdrl_data
-from gravity_sr.cache import cache_folder
+from gravity_sr.catalog.cache import cache_folder
 from gravity_sr.evaluation import image_metrics
 from gravity_sr.files import atomic
-from gravity_sr.preparation.curation import curate
+from gravity_sr.sdrl.curation import curate
 from gravity_sr.sdrl.layers import bicubic, crop
 from gravity_sr.sdrl.losses import unit_scaling
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
 from gravity_sr.sdrl.settings import MARGIN, PRESETS, Curation, Objective, Settings
 from gravity_sr.sdrl.training import train
-from gravity_sr.workspace import digest
+from gravity_sr.workflow.workspace import digest
 
 FULL_STEPS, QUICK_STEPS = 750, 30
 SCORED_PATCHES = 400

@@ -13,12 +13,12 @@ from benchmarks._real import SATELLITE, SHARED, real_recipe
 from gravity_sr.formats import open_grid
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region
 from gravity_sr.geometry.enlarging import Reader, interpolated
-from gravity_sr.preparation.patches import Block, block_roles, cut_block
-from gravity_sr.preparation.regridding import cruise_labels, merge_labels
+from gravity_sr.sdrl.labels import cruise_labels, merge_labels
+from gravity_sr.sdrl.patches import Block, block_roles, cut_block
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
 from gravity_sr.sdrl.settings import Settings
-from gravity_sr.simulation import simulate_ocean
-from gravity_sr.stages.patch import blocks_around, unlabelled_blocks
+from gravity_sr.simulation.ocean import simulate_ocean
+from gravity_sr.workflow.stages.patch import blocks_around, unlabelled_blocks
 
 RIDGE = Region(78, 140, -55, -36)
 """The Southeast Indian Ridge."""

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.ndimage import map_coordinates
 
 from gravity_sr.geometry import COARSE, Lattice
-from gravity_sr.preparation.cleaning import Cleaning
-from gravity_sr.simulation import Ocean
+from gravity_sr.ships.cleaning import Cleaning
+from gravity_sr.simulation.ocean import Ocean
 
 
 def satellite_at(ocean: Ocean, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:

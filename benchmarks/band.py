@@ -5,7 +5,7 @@ import numpy as np
 import gravity_sr
 from benchmarks._real import MODEL, SHARED, real_recipe
 from benchmarks._runs import measured
-from gravity_sr.cache import cache_folder
+from gravity_sr.catalog.cache import cache_folder
 
 
 def run(full: bool) -> dict:

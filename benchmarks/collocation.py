@@ -10,7 +10,7 @@ from benchmarks._gmt import surface
 from benchmarks._surveys import cleaned, satellite_at
 from gravity_sr.fusion import fuse
 from gravity_sr.geometry import Lattice, Region
-from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_lines
+from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_lines
 
 MODERN = ShipErrors(noise=1, offset=5, drift=3, line=0.5)
 CASES = {

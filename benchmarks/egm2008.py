@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gravity_sr.errors import GravityError
-from gravity_sr.reference import open_reference
+from gravity_sr.formats.reference import open_reference
 
 
 def _geographiclib(model: Path, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, float]:

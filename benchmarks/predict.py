@@ -7,11 +7,11 @@ from pathlib import Path
 import torch
 
 from benchmarks._real import MODEL, real_recipe
-from gravity_sr.recipe_file import load_recipe
-from gravity_sr.stages.plan import Plan
-from gravity_sr.stages.predict import Prior, predict
-from gravity_sr.terminal import Terminal
-from gravity_sr.workspace import Workers, Workspace
+from gravity_sr.workflow.recipe.file import load_recipe
+from gravity_sr.workflow.stages.plan import Plan
+from gravity_sr.workflow.stages.predict import Prior, predict
+from gravity_sr.workflow.terminal import Terminal
+from gravity_sr.workflow.workspace import Workers, Workspace
 
 
 def run(full: bool) -> dict:

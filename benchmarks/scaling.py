@@ -10,7 +10,7 @@ from benchmarks._real import MODEL, SATELLITE, real_recipe
 from benchmarks._runs import measured
 from gravity_sr.formats import open_grid
 from gravity_sr.geometry import Region, along_track_km
-from gravity_sr.simulation import survey_lines
+from gravity_sr.simulation.ocean import survey_lines
 
 
 def _write_survey(path: Path, region: Region, spacing_km: float) -> int:

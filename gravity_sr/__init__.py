@@ -10,9 +10,9 @@ __version__ = "0.3.2"
 
 _HOMES = {
     "GravityError": "errors",
-    "Result": "result",
+    "Result": "workflow.result",
     "SSLMF": "sslmf.estimator",
-    "demo": "demonstration",
+    "demo": "workflow.demonstration",
     "export": "api",
     "fetch": "api",
     "init": "api",
@@ -20,7 +20,7 @@ _HOMES = {
     "open_tiles": "api",
     "plot": "api",
     "run": "api",
-    "score": "scoring",
+    "score": "workflow.scoring",
     "train": "api",
 }
 __all__ = list(_HOMES)

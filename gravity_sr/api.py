@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 from gravity_sr.errors import GravityError
 from gravity_sr.files import atomic
+from gravity_sr.workflow.locating import PathLike, located
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from gravity_sr.inspection import Role
-    from gravity_sr.result import Result
+    from gravity_sr.formats.checks.inspection import Role
+    from gravity_sr.workflow.result import Result
 
-PathLike = Path | str
 RecipeLike = PathLike | Mapping[str, Any]
 
 
 def init(region: str | Sequence[float], path: PathLike = "recipe.yaml") -> Path:
     """Write a commented recipe for a region: "W/E/S/N", or those four numbers."""
-    from gravity_sr.recipe import parse_region
-    from gravity_sr.recipe_file import write_template
+    from gravity_sr.workflow.recipe import parse_region
+    from gravity_sr.workflow.recipe.file import write_template
 
     write_template(parse_region(region), Path(path))
     return Path(path)
@@ -35,14 +35,14 @@ def run(
     `workers` applies unless the recipe sets it; None picks a count from the cores and the work.
     With any but 1, a script needs the usual `if __name__ == "__main__":` guard.
     """
-    from gravity_sr.recipe_file import load_recipe
+    from gravity_sr.workflow.recipe.file import load_recipe
 
     loaded = load_recipe(recipe)
     loaded = loaded.model_copy(update={"workers": loaded.workers or workers})
 
-    from gravity_sr.result import Result
-    from gravity_sr.stages.runner import run_recipe
-    from gravity_sr.terminal import Terminal
+    from gravity_sr.workflow.result import Result
+    from gravity_sr.workflow.stages.runner import run_recipe
+    from gravity_sr.workflow.terminal import Terminal
 
     run_recipe(loaded, until.lower(), Terminal(quiet))
     return Result(loaded.path(loaded.output))
@@ -55,7 +55,7 @@ def train(recipe: RecipeLike, *, quiet: bool = False, workers: int | None = 1) -
 
 def open_tiles(output: PathLike) -> "xr.Dataset":
     """Return a run's tiles as one lazy dataset."""
-    from gravity_sr.result import Result
+    from gravity_sr.workflow.result import Result
 
     return Result(output).grid
 
@@ -85,10 +85,10 @@ def plot(
     output: PathLike, path: PathLike, title: str | None = None, *, overwrite: bool = False
 ) -> Path:
     """Draw a run's satellite grid, result and difference, with the tracks and the coast."""
-    from gravity_sr.plotting import draw_map
     from gravity_sr.products.overview import assembled, overview_lattice, reduced
+    from gravity_sr.products.plotting import draw_map
     from gravity_sr.products.tiles import Mosaic
-    from gravity_sr.result import Result
+    from gravity_sr.workflow.result import Result
 
     with _new_file(Path(path), (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
         mosaic = Mosaic.of(Path(output))
@@ -115,19 +115,8 @@ def inspect(
 
     With a `reference` (a file or a catalog name), its values are compared with that too.
     """
-    from gravity_sr import inspection
-    from gravity_sr.reference import open_reference
+    from gravity_sr.formats.checks import inspection
+    from gravity_sr.formats.reference import open_reference
 
     field = open_reference(located(reference)) if reference else None
     return inspection.inspect(path, role, reference=field)
-
-
-def located(source: PathLike) -> Path:
-    """Return an existing path as it is, and else the catalog's file of that name."""
-    from gravity_sr.catalog import Catalog
-
-    if Path(source).exists():
-        return Path(source)
-    if str(source) not in Catalog.load():
-        raise GravityError(f"{source}: no such file, and no such name in the catalog")
-    return fetch(str(source))

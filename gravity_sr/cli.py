@@ -12,9 +12,8 @@ import typer
 from typer import Argument, Option
 
 import gravity_sr
-from gravity_sr.errors import GravityError
-from gravity_sr.stages import STAGES
-from gravity_sr.text import printable
+from gravity_sr.errors import GravityError, printable
+from gravity_sr.workflow.stages import STAGES
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -92,7 +91,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Tell what a file is, what it covers and what is wrong with it."""
-    from gravity_sr.inspection import describe
+    from gravity_sr.formats.checks.inspection import describe
 
     facts = gravity_sr.inspect(file, role and role.value, reference)
     print(json.dumps(facts) if as_json else describe(facts))
@@ -128,7 +127,7 @@ def score(
 ) -> None:
     """Score any grid against ship readings. Example: gravity-sr score swot tracks/."""
     from gravity_sr.evaluation import score_table
-    from gravity_sr.terminal import Terminal
+    from gravity_sr.workflow.terminal import Terminal
 
     scores = gravity_sr.score(grid, ships)
     if as_json:

@@ -12,8 +12,8 @@ import yaml
 
 import gravity_sr
 from gravity_sr.catalog import Catalog
-from gravity_sr.recipe import CleaningRules, CruiseRules, FusionRules, Recipe, Training
-from gravity_sr.recipe_file import load_recipe
+from gravity_sr.workflow.recipe import CleaningRules, CruiseRules, FusionRules, Recipe, Training
+from gravity_sr.workflow.recipe.file import load_recipe
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

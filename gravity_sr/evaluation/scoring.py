@@ -7,9 +7,9 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from gravity_sr.errors import printable
 from gravity_sr.evaluation.coherence import NO_COHERENCE, along_track_coherence, half_point_text
 from gravity_sr.evaluation.statistics import error_statistics
-from gravity_sr.text import printable
 
 COLUMNS = {"rms": "RMS", "bias": "bias", "mae": "MAE", "spread": "spread"}
 

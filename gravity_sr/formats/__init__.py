@@ -1,11 +1,11 @@
 """Readers for ship tracks and grids. Files are recognised by their content."""
 
 from gravity_sr.formats.base import NoGravityError
-from gravity_sr.formats.cruise import Cruise, find_duplicates, same_cruise
 from gravity_sr.formats.files import open_grid, read_ships
 from gravity_sr.formats.folders import find_ship_files, sidecars
-from gravity_sr.formats.grid import Grid
+from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.tracks.cruise import Cruise, find_duplicates, same_cruise
 
 __all__ = [
     "Cruise",

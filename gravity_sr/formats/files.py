@@ -11,22 +11,22 @@ import numpy as np
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.archives import is_packed, unpacked
 from gravity_sr.formats.base import MAX_READINGS, NoGravityError, check_size
-from gravity_sr.formats.cruise import Cruise, Records, cruises_of
-from gravity_sr.formats.datum import Datum
 from gravity_sr.formats.folders import is_header, sidecars
-from gravity_sr.formats.grid import Grid
-from gravity_sr.formats.img import open_img
+from gravity_sr.formats.grids.grid import Grid
+from gravity_sr.formats.grids.img import open_img
+from gravity_sr.formats.grids.netcdf import is_grid, netcdf_grid, open_dataset
+from gravity_sr.formats.grids.raster import RASTERS, open_raster
+from gravity_sr.formats.grids.xyz import grid_of_points, has_square_cells, is_icgem, read_gdf
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.mgd77 import header_datums, is_mgd77, read_mgd77
-from gravity_sr.formats.mgd77plus import read_netcdf_track
-from gravity_sr.formats.mgd77t import is_mgd77t, read_mgd77t, split_headers
-from gravity_sr.formats.netcdf import is_grid, netcdf_grid, open_dataset
-from gravity_sr.formats.raster import RASTERS, open_raster
+from gravity_sr.formats.netcdf_lock import close_with, netcdf_lock
 from gravity_sr.formats.sheet import read_sheet
-from gravity_sr.formats.table import read_table
 from gravity_sr.formats.text import Lines
-from gravity_sr.formats.xyz import grid_of_points, has_square_cells, is_icgem, read_gdf
-from gravity_sr.netcdf_lock import close_with, netcdf_lock
+from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
+from gravity_sr.formats.tracks.datum import Datum
+from gravity_sr.formats.tracks.mgd77 import header_datums, is_mgd77, read_mgd77
+from gravity_sr.formats.tracks.mgd77plus import read_netcdf_track
+from gravity_sr.formats.tracks.mgd77t import is_mgd77t, read_mgd77t, split_headers
+from gravity_sr.formats.tracks.table import read_table
 
 Content = Grid | list[Cruise]
 MAX_NESTING = 3

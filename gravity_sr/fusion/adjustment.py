@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gravity_sr.preparation.crossovers import crossover_errors, find_crossovers, line_corrections
+from gravity_sr.ships.crossovers import crossover_errors, find_crossovers, line_corrections
 
 LEAST_TESTS = 5
 LEAST_GAIN = 0.9

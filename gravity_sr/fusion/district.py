@@ -7,7 +7,7 @@ from math import ceil, cos, radians
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gravity_sr.collocation import REACH_KM
+from gravity_sr.fusion.collocation import REACH_KM
 from gravity_sr.geometry import KM_PER_DEGREE, Region, wrap_longitude
 
 CLAIM_DEGREES = 3

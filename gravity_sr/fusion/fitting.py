@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gravity_sr.collocation import Covariance, Plane, fit_covariance, rescale
-from gravity_sr.collocation.ship_errors import ERRORS
-from gravity_sr.collocation.spectrum import WAVELENGTHS_KM
 from gravity_sr.fusion.adjustment import LEAST_TESTS, adjust_lines, helps, rms
+from gravity_sr.fusion.collocation import Covariance, Plane, fit_covariance, rescale
+from gravity_sr.fusion.collocation.ship_errors import ERRORS
+from gravity_sr.fusion.collocation.spectrum import WAVELENGTHS_KM
 from gravity_sr.fusion.forecast import fields_at, forecast, unaided
 from gravity_sr.fusion.model import Fusion
 from gravity_sr.fusion.scene import Scene

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from gravity_sr.collocation import REACH_KM, Covariance, Plane, Samples, predict
-from gravity_sr.collocation.roughness import Roughness
-from gravity_sr.collocation.windows import smoothstep
+from gravity_sr.fusion.collocation import REACH_KM, Covariance, Plane, Samples, predict
+from gravity_sr.fusion.collocation.roughness import Roughness
+from gravity_sr.fusion.collocation.windows import smoothstep
 from gravity_sr.fusion.raster import Raster
 from gravity_sr.fusion.weights import Weights
 from gravity_sr.geometry import FINE, Lattice, nearest_km

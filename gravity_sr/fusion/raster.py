@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from gravity_sr.sdrl.provinces import CELL_KM
+from gravity_sr.simulation.training.provinces import CELL_KM
 
 BLOCK_CELLS = 8
 """The inpainter's coarsest cell. A raster starts and ends on a multiple of it."""

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
 
-from gravity_sr.collocation import REACH_KM, Covariance, Plane
-from gravity_sr.collocation.windows import smoothstep
+from gravity_sr.fusion.collocation import REACH_KM, Covariance, Plane
+from gravity_sr.fusion.collocation.windows import smoothstep
 from gravity_sr.fusion.raster import Raster
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.geometry import COARSE, Lattice, Region
@@ -42,7 +42,7 @@ class Scene:
 
     def inpainted(self, survey: Survey, covariance: Covariance, shown: np.ndarray) -> Raster:
         """Return what the satellite misses, in mGal, judged from the samples that are `shown`."""
-        from gravity_sr.inpainting.network import inpaint
+        from gravity_sr.sdrl.unet import inpaint
 
         samples = survey.samples
         shown = shown & (covariance.scatter(samples.cruise) < NOISIEST_MGAL**2)

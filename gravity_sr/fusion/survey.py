@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gravity_sr.collocation import Covariance, Plane, Samples, average_readings, fit_offsets
-from gravity_sr.collocation.samples import mean_by
-from gravity_sr.collocation.ship_errors import ERRORS, SLOW
+from gravity_sr.fusion.collocation import Covariance, Plane, Samples, average_readings, fit_offsets
+from gravity_sr.fusion.collocation.samples import mean_by
+from gravity_sr.fusion.collocation.ship_errors import ERRORS, SLOW
 
 NOISE_SHARES = {
     "white": 0.5,

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gravity_sr.collocation import Covariance, blind_variance, cross_validate
 from gravity_sr.fusion.adjustment import rms
+from gravity_sr.fusion.collocation import Covariance, blind_variance, cross_validate
 from gravity_sr.fusion.scene import Scene
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.fusion.weights import (

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array
 
+from gravity_sr.geometry.interpolation import interpolation_matrix
 from gravity_sr.geometry.lattice import COARSE, FINE, Lattice
 from gravity_sr.geometry.windows import filled
-from gravity_sr.interpolation import interpolation_matrix
 
 Reader = Callable[[Lattice], np.ndarray]
 """Gives a field's values on a lattice, (rows, columns), NaN where it has none."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from gravity_sr.interpolation import interpolation_matrix
+from gravity_sr.geometry.interpolation import interpolation_matrix
 
 LEAST_ASPECT = 0.05
 

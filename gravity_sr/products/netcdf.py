@@ -8,9 +8,9 @@ import numpy as np
 from pyproj import CRS
 
 from gravity_sr import __version__
+from gravity_sr.formats.netcdf_lock import netcdf_lock
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
-from gravity_sr.netcdf_lock import netcdf_lock
 
 FORMAT_VERSION = 1
 STEP = 1 / 128

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from gravity_sr.preparation.cleaning import FLAGS
+from gravity_sr.ships.cleaning import FLAGS
 
 READINGS = "readings.txt"
 COLUMNS = ["lon", "lat", "raw", "levelled", "flag", "residual", "along_km", "cruise"]

@@ -11,8 +11,8 @@ import numpy as np
 import xarray as xr
 
 from gravity_sr.errors import GravityError
+from gravity_sr.formats.netcdf_lock import netcdf_lock
 from gravity_sr.geometry import FINE, Lattice
-from gravity_sr.netcdf_lock import netcdf_lock
 from gravity_sr.products.netcdf import FORMAT_VERSION, VARIABLES, Part, write_netcdf
 
 PATTERN = "[NS][0-9][0-9][EW][0-9][0-9][0-9].nc"

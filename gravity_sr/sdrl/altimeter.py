@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from gravity_sr.forward import Plane
-from gravity_sr.sdrl.provinces import CELL_KM, spread
+from gravity_sr.physics.relief import Plane
+from gravity_sr.simulation.training.provinces import CELL_KM, spread
 
 FREQUENCIES = np.arange(100) / 400
 """Cycles per km."""

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gravity_sr.interpolation import cell_centres, interpolation_matrix
+from gravity_sr.geometry.interpolation import cell_centres, interpolation_matrix
 from gravity_sr.sdrl.settings import MARGIN, SCALE, STEP
 
 HEAD_WIDTH = 8

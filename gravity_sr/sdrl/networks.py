@@ -5,15 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gravity_sr.sdrl.dense import DenseBranch
-from gravity_sr.sdrl.layers import (
-    LiteMLA,
-    bicubic,
-    crop,
-    down_stage,
-    high_pass,
-    up_stage,
-    zeroed,
-)
+from gravity_sr.sdrl.layers import LiteMLA, bicubic, crop, down_stage, high_pass, up_stage, zeroed
 from gravity_sr.sdrl.seafloor import SeafloorBranch
 from gravity_sr.sdrl.settings import MARGIN, SCALE, Architecture
 

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from gravity_sr.forward import Plane
+from gravity_sr.physics.relief import Plane
 from gravity_sr.sdrl.altimeter import Altimeter
-from gravity_sr.sdrl.provinces import CELL_KM, PROVINCE, province_mgal
 from gravity_sr.sdrl.settings import STEP
+from gravity_sr.simulation.training.provinces import CELL_KM, PROVINCE, province_mgal
 
 NODES = Plane((PROVINCE.shape[0] // STEP,) * 2, STEP * CELL_KM, STEP * CELL_KM)
 PROVINCES_PER_STEP = 4

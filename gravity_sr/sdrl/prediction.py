@@ -14,8 +14,8 @@ from scipy import ndimage
 
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region
 from gravity_sr.geometry.enlarging import Reader, coarse_block, enlarged
+from gravity_sr.geometry.interpolation import interpolation_matrix
 from gravity_sr.geometry.windows import aspect, equal_km_columns, filled
-from gravity_sr.interpolation import interpolation_matrix
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.settings import MARGIN, SCALE
 

@@ -1,17 +1,1 @@
-"""A simulated ocean whose true field is known, with its satellite grid and its ships."""
-
-from gravity_sr.simulation.demo import Demo, write_demo
-from gravity_sr.simulation.ocean import Ocean, simulate_ocean
-from gravity_sr.simulation.ships import ShipErrors, sail, survey_grid, survey_lines, transit
-
-__all__ = [
-    "Demo",
-    "Ocean",
-    "ShipErrors",
-    "sail",
-    "simulate_ocean",
-    "survey_grid",
-    "survey_lines",
-    "transit",
-    "write_demo",
-]
+"""Simulated sea floor: examples to train on and, apart from them, an ocean to test on."""

@@ -4,8 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from gravity_sr import download
-from gravity_sr.catalog import Catalog
+from gravity_sr.catalog import Catalog, download
 from gravity_sr.errors import GravityError
 
 DATA = b"100 -47 12.5\n" * 1000

@@ -8,7 +8,7 @@ from pyproj import CRS, Transformer
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import NoGravityError, TableLayout, open_grid, read_ships
-from gravity_sr.formats.axes import mercator_latitude
+from gravity_sr.formats.grids.axes import mercator_latitude
 from gravity_sr.geometry import Lattice, Region
 from tests.formats.samples import field, write_grid
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats import NoGravityError, grid
-from gravity_sr.inspection import describe, inspect
+from gravity_sr.formats import NoGravityError
+from gravity_sr.formats.checks.inspection import describe, inspect
+from gravity_sr.formats.grids import grid
 from tests.formats.samples import TRACK, a77, h77, m77t, rows, write_grid
 from tests.formats.waves import FAA, LAT, LON, Waves
 

@@ -3,9 +3,9 @@ import pytest
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import open_grid
-from gravity_sr.formats.axes import mercator_y
+from gravity_sr.formats.checks import WrongDataError, check_satellite, check_ships
+from gravity_sr.formats.grids.axes import mercator_y
 from gravity_sr.geometry import Region
-from gravity_sr.plausibility import WrongDataError, check_satellite, check_ships
 from tests.formats.samples import write_grid
 from tests.formats.waves import ALONG, FAA, LAT, LON, Waves
 

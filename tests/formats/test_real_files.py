@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gravity_sr.formats import find_duplicates, find_ship_files, open_grid, read_ships
-from gravity_sr.inspection import inspect
-from gravity_sr.plausibility import WrongDataError, check_satellite, check_ships
-from gravity_sr.reference import open_reference
+from gravity_sr.formats.checks import WrongDataError, check_satellite, check_ships
+from gravity_sr.formats.checks.inspection import inspect
+from gravity_sr.formats.reference import open_reference
 
 
 def test_every_sample_gives_its_figures(shared_data):

@@ -16,7 +16,7 @@ from gravity_sr.formats import (
     same_cruise,
     sidecars,
 )
-from gravity_sr.formats.datum import Datum
+from gravity_sr.formats.tracks.datum import Datum
 from tests.formats.samples import M77T_NAMES, TRACK, a77, assert_track, h77, h77t, m77t
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks._surveys import cleaned
 from gravity_sr.fusion import fuse
-from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_lines
+from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_lines
 from tests.fusion.scoring import BOX
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pyproj import Geod
 
-from gravity_sr.collocation import Plane, cross_validate, predict, windows
-from gravity_sr.collocation.spectrum import (
+from gravity_sr.fusion.collocation import Plane, cross_validate, predict, windows
+from gravity_sr.fusion.collocation.spectrum import (
     DIRECTIONS,
     SIDE,
     WAVELENGTHS_KM,

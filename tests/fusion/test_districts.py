@@ -3,8 +3,8 @@ import pickle
 import numpy as np
 import pytest
 
-from gravity_sr.collocation import REACH_KM
 from gravity_sr.fusion import districts
+from gravity_sr.fusion.collocation import REACH_KM
 from gravity_sr.geometry import KM_PER_DEGREE, wrap_longitude
 
 

@@ -10,7 +10,7 @@ from benchmarks._surveys import cleaned
 from gravity_sr.fusion import Fusion, fuse
 from gravity_sr.fusion.weights import share_of
 from gravity_sr.geometry import FINE, Lattice, Region, wrap_longitude
-from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_grid, survey_lines
+from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_grid, survey_lines
 from tests.fusion.scoring import BOX, against_truth, over_zero, rms
 
 

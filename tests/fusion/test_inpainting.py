@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks._surveys import cleaned
-from gravity_sr.collocation import Plane, fit_offsets
 from gravity_sr.fusion import Fusion, fuse
+from gravity_sr.fusion.collocation import Plane, fit_offsets
 from gravity_sr.fusion.raster import BLOCK_CELLS, Raster
 from gravity_sr.fusion.scene import Scene
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.geometry import COARSE, Lattice, Region
 from gravity_sr.sdrl.layers import crop
-from gravity_sr.simulation import ShipErrors, sail, simulate_ocean, survey_lines
+from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_lines
 from tests.fusion.scoring import BOX, against_truth, over_zero, rms
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from benchmarks._surveys import cleaned
-from gravity_sr.collocation import fit_offsets, fitting
-from gravity_sr.collocation.ship_errors import OFFSET
 from gravity_sr.fusion import fuse
+from gravity_sr.fusion.collocation import fit_offsets, fitting
+from gravity_sr.fusion.collocation.ship_errors import OFFSET
 from gravity_sr.geometry import Region
-from gravity_sr.simulation import ShipErrors, sail, survey_lines
+from gravity_sr.simulation.ocean import ShipErrors, sail, survey_lines
 from tests.fusion.scoring import BOX
 
 

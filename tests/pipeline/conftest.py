@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import gravity_sr
-from gravity_sr.simulation import write_demo
+from gravity_sr.simulation.ocean import write_demo
 from tests.pipeline.study import write_recipe
 
 

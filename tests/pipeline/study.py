@@ -10,8 +10,8 @@ import yaml
 
 import gravity_sr
 from gravity_sr.geometry import COARSE, Lattice, Region, wrap_longitude
-from gravity_sr.simulation.files import write_grid
-from gravity_sr.simulation.ocean import gravity_array
+from gravity_sr.simulation.ocean.field import gravity_array
+from gravity_sr.simulation.ocean.files import write_grid
 
 REGION = [-124.25, -123.75, -36.25, -35.75]
 RECIPE = {

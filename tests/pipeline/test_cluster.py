@@ -39,7 +39,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grid(again, finished, clus
     def models_loaded_and_threads():
         import torch
 
-        from gravity_sr.stages.predict import _network
+        from gravity_sr.workflow.stages.predict import _network
 
         return _network.cache_info().misses, torch.get_num_threads()
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import gravity_sr
+from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import COARSE, Lattice, Region
-from gravity_sr.reference import open_reference
-from gravity_sr.simulation.files import write_grid
-from gravity_sr.simulation.ocean import gravity_array
+from gravity_sr.simulation.ocean.field import gravity_array
+from gravity_sr.simulation.ocean.files import write_grid
 
 
 @pytest.fixture

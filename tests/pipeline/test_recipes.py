@@ -9,7 +9,7 @@ import pytest
 import gravity_sr
 from gravity_sr import GravityError
 from gravity_sr.geometry import Region
-from gravity_sr.recipe_file import load_recipe
+from gravity_sr.workflow.recipe.file import load_recipe
 from tests.pipeline.study import command, write_recipe
 
 CLEAN = "region: [100, 103, -48.5, -46.5]\nships: [tracks/a.csv]\ntransfer: true\n"

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 import gravity_sr
-from gravity_sr.simulation.files import write_grid
+from gravity_sr.simulation.ocean.files import write_grid
 from tests.pipeline.study import grid_of, waves, write_recipe, write_track, write_waves
 
 

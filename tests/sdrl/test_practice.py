@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from gravity_sr.forward import Plane
+from gravity_sr.physics.relief import Plane
 from gravity_sr.sdrl.altimeter import FREQUENCIES, Altimeter
 from gravity_sr.sdrl.layers import crop
 from gravity_sr.sdrl.loop import Stepper
 from gravity_sr.sdrl.phases import seafloor_phases
 from gravity_sr.sdrl.practice import NODES, PracticeBatches
-from gravity_sr.sdrl.provinces import CELL_KM, PROVINCE, province_mgal
 from gravity_sr.sdrl.seafloor import SeafloorBranch
 from gravity_sr.sdrl.settings import MARGIN, SCALE, Settings
 from gravity_sr.sdrl.training import make_accelerator
 from gravity_sr.sdrl.validation import Validator
+from gravity_sr.simulation.training.provinces import CELL_KM, PROVINCE, province_mgal
 
 FILTERS = {
     "sharp at 18 km": lambda frequency: 1.0 * (frequency < 1 / 18),

@@ -121,7 +121,10 @@ def test_each_patch_comes_once_an_epoch_beside_as_many_unlabelled(sparse, world)
 WORKER = """
 import json, os, sys
 from pathlib import Path
-from gravity_sr.sdrl import batches, patchset, settings, training
+from gravity_sr.sdrl import batches
+from gravity_sr.sdrl import patchset
+from gravity_sr.sdrl import settings
+from gravity_sr.sdrl import training
 
 folder, seen, chosen = Path(sys.argv[1]), [], batches.PatchBatches.chosen
 batches.PatchBatches.chosen = lambda *step: seen.extend(chosen(*step).tolist()) or chosen(*step)
@@ -183,7 +186,5 @@ def test_a_model_of_format_version_1_without_a_dense_branch_opens(tmp_path):
 def test_the_networks_import_on_a_bare_gpu_host():
     absent = ["pandas", "xarray", "scipy", "pydantic", "netCDF4", "dask", "matplotlib"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    imports = (
-        "import gravity_sr.sdrl.job, gravity_sr.sslmf.estimator, gravity_sr.inpainting.network"
-    )
+    imports = "import gravity_sr.sdrl.job, gravity_sr.sslmf.estimator, gravity_sr.sdrl.unet"
     assert subprocess.run([sys.executable, "-c", f"{code}; {imports}"]).returncode == 0

@@ -7,11 +7,11 @@ import pytest
 import xarray as xr
 
 from gravity_sr.formats import open_grid, read_ships
-from gravity_sr.forward import Plane, free_air_mgal
+from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import Region
-from gravity_sr.land import is_land
-from gravity_sr.reference import open_reference
-from gravity_sr.simulation import (
+from gravity_sr.geometry.land import is_land
+from gravity_sr.physics.relief import Plane, free_air_mgal
+from gravity_sr.simulation.ocean import (
     ShipErrors,
     sail,
     simulate_ocean,
@@ -20,7 +20,7 @@ from gravity_sr.simulation import (
     transit,
     write_demo,
 )
-from gravity_sr.simulation.seafloor import DEPTH_KM, PLATE_KM
+from gravity_sr.simulation.ocean.seafloor import DEPTH_KM, PLATE_KM
 
 REGION = Region.from_bounds(179, -179, -41, -39)
 SURVEY = Region.from_bounds(179.3, -179.3, -40.7, -39.3)

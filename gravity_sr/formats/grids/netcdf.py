@@ -1,0 +1,244 @@
+"""NetCDF grids: CF and COARDS, GMT's old one-dimensional layout, and img2grd's Mercator cuts."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import netCDF4
+import numpy as np
+
+from gravity_sr.errors import GravityError
+from gravity_sr.formats.base import MAX_GRID_CELLS, check_size
+from gravity_sr.formats.grids.axes import Axis, Frame, Geographic, frame_of, mercator_y
+from gravity_sr.formats.grids.grid import Grid, Window, oriented
+from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.names import find_column
+from gravity_sr.formats.units import declared_scale
+
+_NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
+
+
+def open_dataset(path: Path, source: str) -> Any:
+    """Open a NetCDF file, refusing one that is cut off."""
+    try:
+        dataset = netCDF4.Dataset(path)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise GravityError(f"{source}: damaged or cut-off NetCDF file ({cause})") from error
+    if dataset.data_model.startswith("NETCDF3") and path.stat().st_size < _classic_size(dataset):
+        dataset.close()  # The library would give zeros for the absent part.
+        raise GravityError(f"{source}: the NetCDF file is cut off; copy or download it again")
+    return dataset
+
+
+def _classic_size(dataset: Any) -> int:
+    """Return the least size in bytes of a classic file, from the format's specification."""
+
+    def padded(size: int) -> int:
+        return -(-size // 4) * 4
+
+    def name(text: str) -> int:
+        return 4 + padded(len(text.encode()))
+
+    def attributes(owner: Any) -> int:
+        values = {key: owner.getncattr(key, encoding="latin-1") for key in owner.ncattrs()}
+        return 8 + sum(
+            name(key) + 8 + padded(len(v) if isinstance(v, str | bytes) else np.asarray(v).nbytes)
+            for key, v in values.items()
+        )
+
+    size = 24 + sum(name(key) + 4 for key in dataset.dimensions) + attributes(dataset)
+    records = [v for v in dataset.variables.values() if v.ndim and v.get_dims()[0].isunlimited()]
+    for key, variable in dataset.variables.items():
+        size += name(key) + 16 + 4 * variable.ndim + attributes(variable)
+        data = int(variable.size) * variable.dtype.itemsize
+        if data and len(records) > 1 and any(variable is record for record in records):
+            data = padded(data // len(variable)) * len(variable)
+        size += data
+    return size
+
+
+def floats(values: Any) -> np.ndarray:
+    """Return what the library read, with NaN in place of masked values."""
+    kind = values.dtype if values.dtype.kind == "f" else float
+    return np.ma.filled(values.astype(kind, copy=False), np.nan)
+
+
+def label(owner: Any, *attributes: str) -> str:
+    """Return those attributes that exist, as one text."""
+    return " ".join(str(getattr(owner, name, "")) for name in attributes).strip()
+
+
+def is_grid(dataset: Any) -> bool:
+    """Tell a grid from a track."""
+    return "x_range" in dataset.variables or bool(_surfaces(dataset))
+
+
+def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
+    """Return the gravity grid of an open file."""
+    if {"x_range", "y_range", "dimension", "z"} <= set(dataset.variables):
+        return _old_style(dataset, source, layout)
+    variable = _gravity_variable(dataset, source, layout)
+    check_size(source, int(np.prod(variable.shape, dtype=float)), MAX_GRID_CELLS, "cells")
+    names = _plane(variable)
+    if not all(name in dataset.variables and dataset[name].ndim == 1 for name in names):
+        raise GravityError(
+            f"{source}: {variable.name} has no one-dimensional coordinates for {', '.join(names)}"
+        )
+    transposed = _is_east(dataset[names[0]]) and not _is_east(dataset[names[1]])
+    y_name, x_name = names[::-1] if transposed else names
+
+    def window(rows: slice, columns: slice) -> np.ndarray:
+        parts = {y_name: rows, x_name: columns}
+        values = floats(variable[tuple(parts.get(name, 0) for name in variable.dimensions)])
+        return values.T if transposed else values
+
+    x, y = (floats(dataset[name][:]).astype(float) for name in (x_name, y_name))
+    crs = _crs(dataset, variable, source)
+    if crs is not None and crs.is_projected:
+        if label(dataset[x_name], "units") == "km":
+            x, y = (axis * 1000 / crs.axis_info[0].unit_conversion_factor for axis in (x, y))
+    elif re.fullmatch(r"k?m|(kilo)?met(er|re)s?", label(dataset[x_name], "units")):
+        raise GravityError(f"{source}: its coordinates are projected, but it names no CRS")
+    elif np.abs(x).max(initial=0) <= 360:
+        x = np.unwrap(x, period=360)
+    flip = (bool(y[0] > y[-1]), bool(x[0] > x[-1]))
+    x, y = x[:: -1 if flip[1] else 1], y[:: -1 if flip[0] else 1]
+    read = oriented(window, (len(y), len(x)), flip)
+    units = label(variable, "units") or _bracketed(label(variable, "long_name"))
+    remarks = f"{label(dataset[y_name], 'long_name')} {label(dataset, 'description', 'history')}"
+    if crs is None and "Mercator" in remarks and "degree" not in label(dataset[y_name], "units"):
+        return _mercator_cut(source, x, y, read, remarks, layout.scale or _scale(source, units))
+    scale = layout.scale or declared_scale(source, units)
+    return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale)
+
+
+def _plane(variable: Any) -> list[str]:
+    return [dimension.name for dimension in variable.get_dims() if dimension.size > 1]
+
+
+def _surfaces(dataset: Any) -> list[str]:
+    """Return the names of the numeric variables with two long dimensions."""
+    bounds = {label(variable, "bounds") for variable in dataset.variables.values()}
+    return [
+        name
+        for name, variable in dataset.variables.items()
+        if len(_plane(variable)) == 2
+        and np.dtype(variable.dtype).kind in "fiu"
+        and variable.dtype != np.int8
+        and name not in bounds
+    ]
+
+
+def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
+    names = _surfaces(dataset)
+    if not names:
+        raise GravityError(f"{source}: not a grid: it has no two-dimensional variable")
+    if len(names) == 1:
+        return dataset[names[0]]
+    if isinstance(layout.gravity, str) and layout.gravity not in names:
+        raise GravityError(f"{source}: no variable {layout.gravity} among {', '.join(names)}")
+    for name in (layout.gravity, "gravity"):
+        if name in names:
+            return dataset[name]
+    found = find_column(source, names, "gravity")
+    if found is None and "z" not in names:
+        raise GravityError(
+            f"{source}: cannot tell which of {', '.join(names)} is the free-air anomaly; "
+            "name that variable `gravity`"
+        )
+    return dataset["z" if found is None else names[found]]
+
+
+def _is_east(coordinate: Any) -> bool:
+    text = f"{coordinate.name} {label(coordinate, 'units', 'axis', 'standard_name')}".lower()
+    return bool(re.search(r"\b(x|lon\w*|easting|degrees?_?e(ast)?|projection_x\w*)\b", text))
+
+
+def _crs(dataset: Any, variable: Any, source: str) -> Any:
+    names = (label(variable, "grid_mapping"), "spatial_ref", "crs")
+    mapping = next((dataset[name] for name in names if name in dataset.variables), None)
+    if mapping is None or label(mapping, "grid_mapping_name") == "latitude_longitude":
+        return None
+    from pyproj import CRS
+    from pyproj.exceptions import CRSError
+
+    try:
+        return CRS.from_cf(mapping.__dict__)
+    except (CRSError, KeyError) as error:
+        raise GravityError(f"{source}: its CRS cannot be read ({error})") from error
+
+
+def _bracketed(text: str) -> str:
+    return "".join(re.findall(r"[\[(]([^\])]*)[\])]\s*$", text))
+
+
+def _scale(source: str, units: str) -> float | None:
+    return declared_scale(source, units) if units else None
+
+
+def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
+    z = dataset["z"]
+    columns, rows = map(int, dataset["dimension"][:])
+    check_size(source, rows * columns, MAX_GRID_CELLS, "cells")
+    if min(rows, columns) < 2 or rows * columns != z.size:
+        raise GravityError(f"{source}: damaged: {z.size} values for {columns} x {rows} nodes")
+    pixel = int(getattr(z, "node_offset", 0))
+
+    def nodes(name: str, count: int) -> np.ndarray:
+        low, high = floats(dataset[name][:]).astype(float)
+        return low + (np.arange(count) + pixel / 2) * (high - low) / (count - 1 + pixel)
+
+    def window(part: slice, across: slice) -> np.ndarray:
+        band = z[part.start * columns : part.stop * columns]
+        return floats(band.reshape(-1, columns)[:, across])
+
+    x, y = nodes("x_range", columns), nodes("y_range", rows)
+    read = oriented(window, (rows, columns), (True, False))
+    text = label(dataset.variables.get("z_range"), "units")
+    units = _bracketed(text) or text
+    remarks = f"{label(dataset['y_range'], 'units')} {label(dataset, 'source')}"
+    if "Mercator" in remarks and "degree" not in label(dataset["y_range"], "units"):
+        scale = layout.scale or _scale(source, _bracketed(text))
+        return _mercator_cut(source, x, y, read, remarks, scale)
+    scale = layout.scale or declared_scale(source, units)
+    return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale)
+
+
+def _mercator_cut(
+    source: str, x: np.ndarray, y: np.ndarray, window: Window, remarks: str, scale: float | None
+) -> Grid:
+    """Place a cut made by `img2grd -M`, whose y looks like latitude and is not."""
+    frame = _mercator_frame(source, Axis.fit(x), Axis.fit(y), remarks)
+    notes = ["y is in Mercator degrees, and was turned into latitude"]
+    if scale is None:
+        middle = window(slice(len(y) // 2, len(y) // 2 + 1), slice(0, len(x)))
+        unscaled = not re.search(r"\s-S(?!1\s)", remarks) and not np.any(middle % 1 > 0)
+        scale = 0.1 if unscaled else 1.0
+        notes += ["values are whole numbers copied from an .img file, so in 0.1 mGal"] * unscaled
+    return Grid(source, "img2grd Mercator grid", frame, window, scale, tuple(notes))
+
+
+def _mercator_frame(source: str, x: Axis, y: Axis, remarks: str) -> Frame:
+    """Check the axes against the region in the remark; they may count from its corner."""
+    if found := re.search("-Jm1 -R" + "/".join([_NUMBER] * 4), remarks):
+        west, east, south, north = map(float, found.groups())
+        if abs(x.edges[0]) + abs(y.edges[0]) < y.step / 10:
+            # GMT 6's -F also shifts the remark's longitudes; only the command has the real ones.
+            if west == 0:
+                asked = re.search(rf"img2\w*grd.* -R{_NUMBER}/", remarks.replace(found[0], ""))
+                west = np.floor(float(asked[1]) / x.step + 1e-6) * x.step if asked else np.nan
+                east += west
+            x = Axis(x.start + west, x.step, x.count)
+            y = Axis(y.start + round(float(mercator_y(south)) / y.step) * y.step, y.step, y.count)
+            corner = np.r_[east, mercator_y(north)]
+            fits = np.allclose([x.edges[1], y.edges[1]], corner, atol=y.step)
+        else:
+            edges = [*x.edges, *y.edges]
+            fits = np.allclose(edges, np.r_[west, east, mercator_y([south, north])], atol=y.step)
+        if fits:
+            return Geographic(x, y, mercator=True)
+    raise GravityError(
+        f"{source}: its y is Mercator, not latitude, and the file does not say where its origin "
+        "lies; run img2grd again without -M"
+    )

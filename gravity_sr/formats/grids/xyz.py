@@ -1,0 +1,89 @@
+"""Grids written as text: xyz dumps, Scripps extracts on Mercator rows, and ICGEM's .gdf."""
+
+import re
+
+import numpy as np
+
+from gravity_sr.errors import GravityError
+from gravity_sr.formats.base import NoGravityError
+from gravity_sr.formats.grids.axes import Geographic
+from gravity_sr.formats.grids.grid import Grid
+from gravity_sr.formats.text import Fields, Lines
+from gravity_sr.formats.tracks.cruise import Records
+from gravity_sr.formats.units import declared_scale
+from gravity_sr.geometry import Region
+
+LEAST_FILL = 0.1
+
+
+def grid_of_points(source: str, records: Records) -> Grid | None:
+    """Return the grid on whose nodes the points lie, in any order; None if they are scattered."""
+    placed = np.isfinite(records.lon) & np.isfinite(records.lat)
+    lon, lat, faa = records.lon[placed], records.lat[placed], records.faa[placed]
+    if len(lon) < 4:
+        return None
+    lon = np.round(Region.around(lon, lat).unwrap(lon), 7)
+    xs, ys = np.unique(lon), np.unique(lat)
+    if min(len(xs), len(ys)) < 2 or len(lon) < max(
+        LEAST_FILL * len(xs) * len(ys), len(xs) + len(ys)
+    ):
+        return None
+    try:
+        frame = Geographic.fit(source, xs, ys, gaps=True)
+    except GravityError:
+        return None
+    if len(lon) < LEAST_FILL * frame.x.count * frame.y.count:
+        return None
+    row, column = (np.rint(index).astype(int) for index in frame.index(lon, lat))
+    values = np.full((frame.y.count, frame.x.count), np.nan, np.float32)
+    values[row, column] = faa
+    if (np.abs(values[row, column] - faa) > 0.01).any():
+        return None
+    return Grid(source, "xyz grid", frame, lambda rows, columns: values[rows, columns])
+
+
+def has_square_cells(grid: Grid) -> bool:
+    """Tell a grid from parallel survey lines, whose readings are much closer than the lines."""
+    ratio = grid.frame.x.step / grid.frame.y.step
+    shrink = np.cos(np.radians((grid.region.south + grid.region.north) / 2))
+    return bool(ratio > 0.45 and ratio * shrink < 2.2)
+
+
+def is_icgem(lines: Lines) -> bool:
+    """Recognise the line that ends an ICGEM header."""
+    return any(line.startswith("end_of_head") for line in lines.head(300))
+
+
+def read_gdf(lines: Lines) -> Grid:
+    """Read an ICGEM grid of gravity anomalies."""
+    source, head = lines.source, lines.head(300)
+    end = next(row for row, line in enumerate(head) if line.startswith("end_of_head"))
+    header = {words[0]: words[1] for line in head[:end] if len(words := line.split()) > 1}
+    if "gridstep" not in header and "grid_format" not in header:
+        raise GravityError(f"{source}: an ICGEM file, but not a grid (coefficients, or points)")
+    if not re.match(
+        "gravity_anomaly(?!_bg)", functional := header.get("functional", "gravity_anomaly")
+    ):
+        raise NoGravityError(
+            f"{source}: no gravity anomaly: it holds {functional}; ask ICGEM for gravity_anomaly"
+        )
+    if end == len(lines) - 1:
+        raise lines.error(-1, "no values follow the header; the file is cut off")
+    fields = Fields.split(lines.where(np.arange(len(lines)) > end), None)
+    width = 4 if "height" in header.get("grid_format", "") else 3
+    fields.lines.refuse(fields.counts != width, f"expected {width} numbers")
+    promised = header.get("number_of_gridpoints", str(len(fields)))
+    if promised != str(len(fields)):
+        raise lines.error(
+            -1, f"{len(fields)} nodes where the header says {promised}; is it cut off?"
+        )
+    lon, lat, values = (fields.numbers(index, "value") for index in (0, 1, width - 1))
+    fields.check_last_line(width - 1, values)
+    if re.fullmatch(r"-?\d+\.?\d*", header.get("gapvalue", "")):
+        values[values == float(header["gapvalue"])] = np.nan
+    scale = declared_scale(source, header.get("unit", ""))
+    grid = grid_of_points(source, Records(lon, lat, values))
+    if grid is None:
+        raise GravityError(f"{source}: its points do not lie on a regular grid")
+    notes = (f"{header.get('modelname', 'model')} to degree {header.get('max_used_degree', '?')}",)
+    return Grid(source, "ICGEM grid", grid.frame, grid.window, scale, notes)

@@ -1,0 +1,79 @@
+"""Open a reference field, keeping the slow part of a synthesis in the cache folder."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import ArrayLike
+
+from gravity_sr.catalog.cache import cache_folder
+from gravity_sr.errors import GravityError
+from gravity_sr.geometry import Lattice
+from gravity_sr.geometry.fields import Field
+from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients, reference_files
+from gravity_sr.physics.synthesis import surface_expansion, synthesise
+
+CACHE_VERSION = 1
+"""Raise this when `surface_expansion` changes what it returns."""
+
+
+@dataclass(frozen=True)
+class HarmonicField:
+    """A model synthesised to its full degree from its cached surface expansion.
+
+    Most of a call's cost does not depend on the number of points, so ask for many at once.
+    """
+
+    expansion_file: Path
+
+    def sample(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """Return mGal at geodetic degrees that broadcast."""
+        return synthesise(np.load(self.expansion_file, mmap_mode="r"), lon, lat)
+
+    def read(self, lattice: Lattice) -> np.ndarray:
+        """Return mGal at the cell centres, float32 (rows, columns)."""
+        return self.sample(lattice.lon, lattice.lat[:, None]).astype(np.float32)
+
+
+def open_reference(path: Path) -> Field:
+    """Open a .gfc, .gfc.gz, .egm or .egm.cof model, or else any grid."""
+    if not holds_coefficients(path):
+        from gravity_sr.formats import open_grid
+
+        return open_grid(path)
+    try:
+        return HarmonicField(_cached_expansion(path))
+    except OSError as error:
+        raise GravityError(f"{path}: cannot prepare the reference field: {error}") from error
+
+
+def _cached_expansion(path: Path) -> Path:
+    """Return the file of the model's surface expansion; of several processes, one writes it."""
+    key = "-".join(_digest(file, file.stat().st_ctime_ns) for file in reference_files(path))
+    target = cache_folder() / "reference" / f"surface-v{CACHE_VERSION}-{key}.npy"
+    if not _is_whole(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.with_suffix(".lock")):
+            if not _is_whole(target):
+                partial = target.with_suffix(".partial.npy")
+                np.save(partial, surface_expansion(read_coefficients(path)))
+                partial.replace(target)
+    return target
+
+
+def _is_whole(file: Path) -> bool:
+    try:
+        np.load(file, mmap_mode="r")
+    except (FileNotFoundError, EOFError, ValueError):
+        return False
+    return True
+
+
+@lru_cache
+def _digest(file: Path, changed_ns: int) -> str:
+    """Hash a file once a process, and again whenever its time of change differs."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:24]

@@ -1,0 +1,120 @@
+"""One step towards the covariance of greatest likelihood.
+
+Each variance is multiplied by the energy that its part explains over the degrees of freedom that
+it takes: the fixed point at which the likelihood is stationary. A few degrees of freedom of prior
+settle what the data cannot.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gravity_sr.fusion.collocation.covariance import Covariance, Pairs, System
+from gravity_sr.fusion.collocation.roughness import Roughness
+from gravity_sr.fusion.collocation.samples import Samples
+from gravity_sr.fusion.collocation.ship_errors import FAST, LAGS, SLOW, WHITE, error_table
+from gravity_sr.fusion.collocation.spectrum import DIRECTIONS, SIDE, covariance_table, sector_sums
+
+BAND_PRIOR, BAND_PULL = 4.0, 0.85
+"""Each band is drawn, with these degrees of freedom, to this share of its neighbours' mean."""
+DIRECTION_PRIOR = 15.0
+SECTOR_PRIOR = 30.0
+ERROR_PRIOR = 2.0
+BURST_SAMPLES = 6.0
+BURST_PRIOR = 10.0
+SPIKE_PRIOR = 4.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Energy and degrees of freedom, stacked on the first axis, for each part of the covariance."""
+
+    spectrum: np.ndarray
+    errors: np.ndarray
+    signal: np.ndarray
+    bursts: np.ndarray
+    spikes: np.ndarray
+    slope: np.ndarray
+    """The two sides of the normal equation for the guide's coefficient."""
+    log_likelihood: float
+
+
+def weigh(
+    blocks: Iterable[Pairs], covariance: Covariance, residual: np.ndarray, guide: np.ndarray
+) -> Evidence:
+    """Solve each block, and total what each part of the covariance explains."""
+    table, by_offset = covariance_table(covariance.spectrum), np.zeros((2, SIDE**2))
+    likelihood = 0.0
+    errors, slope = np.zeros((2, *covariance.errors.shape)), np.zeros(2)
+    signal, bursts, spikes = np.zeros((3, 2, len(residual)))
+    for pairs in blocks:
+        rows, present = pairs.rows, np.unique(pairs.cruise)
+        system = System.build(pairs, covariance, table)
+        inverse = system.inverse()
+        alpha = inverse @ residual[rows]
+        likelihood -= alpha @ residual[rows] / 2 + np.log(system.factor.diagonal()).sum()
+        slope += guide[rows] @ alpha, guide[rows] @ inverse @ guide[rows]
+        burst = np.sqrt(covariance.bursts[rows])
+        amplitudes, gusts = np.outer(system.amplitude, system.amplitude), np.outer(burst, burst)
+        for side, matrix in enumerate((np.outer(alpha, alpha), inverse)):
+            np.add.at(by_offset[side], pairs.offset.ravel(), (matrix * amplitudes).ravel())
+            for part, weights in ((FAST, matrix * gusts), (SLOW, matrix)):
+                size = 2 * LAGS * len(present)
+                by_lag = np.bincount(pairs.lag.ravel(), weights.ravel(), size)[:size]
+                errors[side, present, part] += (
+                    by_lag.reshape(len(present), -1) @ error_table()[part].T
+                )
+            np.add.at(
+                errors[side, :, WHITE], pairs.cruise, matrix.diagonal() * covariance.spikes[rows]
+            )
+            signal[side, rows] = np.einsum("ij,ij->i", matrix, system.signal)
+            bursts[side, rows] = np.einsum("ij,ij->i", matrix, system.fast)
+            spikes[side, rows] = matrix.diagonal() * system.white
+        signal[0, rows] *= system.amplitude**2
+    bursts[0] *= covariance.bursts
+    spikes[0] *= covariance.spikes
+    spectrum = np.maximum([sector_sums(side) for side in by_offset], 0) * covariance.spectrum
+    errors = np.maximum(errors, 0) * covariance.errors
+    return Evidence(spectrum, errors, signal, bursts, spikes, slope, likelihood)
+
+
+def update_spectrum(covariance: Covariance, evidence: Evidence) -> Covariance:
+    """Take one step on the spectrum, drawn towards a product of bands and directions."""
+    if not (spectrum := covariance.spectrum).any():
+        return covariance
+    energy, freedom = evidence.spectrum[0] * spectrum, evidence.spectrum[1]
+    neighbours = np.convolve(spectrum.mean(axis=1), [0.5, 0, 0.5], "same")
+    directions = np.ones(DIRECTIONS)
+    for _ in range(3):
+        bands = (energy / directions).sum(axis=1) + BAND_PRIOR * BAND_PULL * neighbours
+        bands = np.maximum(bands / (freedom.sum(axis=1) + BAND_PRIOR), 1e-30)[:, None]
+        directions = (energy / bands).sum(axis=0) + DIRECTION_PRIOR
+        directions /= freedom.sum(axis=0) + DIRECTION_PRIOR
+    spectrum = (energy + SECTOR_PRIOR * bands * directions) / (freedom + SECTOR_PRIOR)
+    return replace(covariance, spectrum=spectrum)
+
+
+def update_errors(covariance: Covariance, evidence: Evidence, free: np.ndarray) -> Covariance:
+    """Take one step on the errors that are `free`."""
+    energy, freedom = evidence.errors * free
+    energy = energy * covariance.errors
+    typical = (energy.sum(axis=0) + 0.1) / (freedom.sum(axis=0) + 0.5)
+    errors = (energy + ERROR_PRIOR * typical) / (freedom + ERROR_PRIOR)
+    return replace(covariance, errors=np.where(free, errors, covariance.errors))
+
+
+def update_factors(
+    covariance: Covariance, evidence: Evidence, samples: Samples, free: np.ndarray
+) -> Covariance:
+    """Take one step on the roughness, the bursts and the spikes."""
+    bursts = np.ones(len(samples))
+    for cruise in np.flatnonzero(free[:, FAST].all(axis=1)):
+        rows = samples.cruise == cruise
+        near = gaussian_filter1d(evidence.bursts[:, rows], BURST_SAMPLES, mode="constant")
+        energy, freedom = np.maximum(near, 0) * BURST_SAMPLES * np.sqrt(2 * np.pi)
+        bursts[rows] = (energy + BURST_PRIOR) / (freedom + BURST_PRIOR)
+    spikes = (evidence.spikes[0] + SPIKE_PRIOR) / (evidence.spikes[1] + SPIKE_PRIOR)
+    roughness = Roughness.estimate(samples.xy, *evidence.signal)
+    return replace(covariance, roughness=roughness, bursts=bursts, spikes=spikes)

@@ -1,0 +1,1 @@
+"""EGM2008 and the gravity of relief."""

@@ -1,5 +1,0 @@
-"""Maps and charts. Drawing needs no network, no screen and no pyplot."""
-
-from gravity_sr.plotting.maps import draw_map
-
-__all__ = ["draw_map"]

@@ -1,1 +1,0 @@
-"""From raw ship readings to cleaned readings, labels and training patches."""

@@ -1,0 +1,1 @@
+"""The table of readings: its filters, levelling, crossovers and folds."""

@@ -1,0 +1,1 @@
+"""The generator of training examples. It needs only numpy and scipy."""

@@ -1,0 +1,1 @@
+"""Recipes, and the scheduling and caching of their stages. No science."""

@@ -1,0 +1,25 @@
+"""What a recipe may say, and its YAML file."""
+
+from gravity_sr.workflow.recipe.rules import (
+    CleaningRules,
+    CruiseRules,
+    FusionRules,
+    Holdout,
+    Stretch,
+)
+from gravity_sr.workflow.recipe.run import Recipe
+from gravity_sr.workflow.recipe.section import parse_region
+from gravity_sr.workflow.recipe.sources import Ships
+from gravity_sr.workflow.recipe.training import Training
+
+__all__ = [
+    "CleaningRules",
+    "CruiseRules",
+    "FusionRules",
+    "Holdout",
+    "Recipe",
+    "Ships",
+    "Stretch",
+    "Training",
+    "parse_region",
+]

@@ -1,0 +1,104 @@
+"""Everything that can be checked before the first stage."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gravity_sr.catalog import Catalog
+from gravity_sr.errors import GravityError
+from gravity_sr.formats.checks import check_satellite
+from gravity_sr.geometry import Lattice, Region
+from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.stages.model import Model, given_model
+from gravity_sr.workflow.stages.sources import (
+    ShipFile,
+    Source,
+    check_source,
+    find_ships,
+    find_source,
+)
+
+JOINED_MOST_CELLS = 100_000_000
+"""A larger region gets tiles alone; `export` joins them."""
+
+BYTES_PER_CELL = {"tiles": 7.0, "pieces": 2.5, "joined": 5.0}
+"""On the high side of what the compressed files take."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recipe with its inputs found. `lattice` is None if there is no region."""
+
+    recipe: Recipe
+    satellite: Source
+    reference: Source
+    truth: Source | None
+    ships: list[ShipFile]
+    model: Model | None
+    lattice: Lattice | None
+
+    @classmethod
+    def of(cls, recipe: Recipe, *, needs_region: bool) -> Self:
+        """Check the recipe against the files that it names, the quickest checks first."""
+        if needs_region and recipe.region is None:
+            raise GravityError("region: the recipe needs one, as [west, east, south, north]")
+        catalog = Catalog.load([recipe.path(name) for name in recipe.catalogs])
+        check_source(recipe, catalog, "satellite", recipe.satellite)
+        check_source(recipe, catalog, "reference", recipe.reference)
+        if recipe.truth:
+            check_source(recipe, catalog, "satellite", recipe.truth)
+        ships = find_ships(recipe, catalog)
+        satellite = find_source(recipe, catalog, recipe.satellite)
+        model = given_model(recipe, satellite)
+        lattice = Lattice.covering(recipe.region) if needs_region and recipe.region else None
+        if lattice and not (covered := satellite.grid().region).covers(lattice.region):
+            raise GravityError(
+                f"region {recipe.region} is {_how_far(lattice.region, covered)} the satellite "
+                f"grid {satellite.name}, which covers {covered} (west/east/south/north)"
+            )
+        reference = find_source(recipe, catalog, recipe.reference)
+        truth = find_source(recipe, catalog, recipe.truth) if recipe.truth else None
+        return cls(recipe, satellite, reference, truth, ships, model, lattice)
+
+    @property
+    def output(self) -> Path:
+        """The output folder."""
+        return self.recipe.path(self.recipe.output)
+
+    @property
+    def tiles(self) -> list[Lattice]:
+        """The region's tiles, row by row from the south-west."""
+        return self.lattice.tiles(self.recipe.tile_degrees) if self.lattice else []
+
+    @property
+    def cells(self) -> int:
+        """The region's 15″ cells."""
+        return self.lattice.rows * self.lattice.columns if self.lattice else 0
+
+    @property
+    def title(self) -> str:
+        """What maps and the report are headed."""
+        title = self.recipe.title or f"Free-air anomaly, {self.recipe.region}"
+        return f"{title} (simulated data)" if self.truth else title
+
+    def check_data(self) -> None:
+        """Refuse a satellite grid that the reference shows to be something else."""
+        name = f"satellite {self.satellite.path}"
+        region = self.lattice.region if self.lattice else None
+        check_satellite(name, self.satellite.grid(), self.reference.field(), region)
+
+    def check_disk(self, written: int) -> int:
+        """Return the estimated bytes, refusing if those not yet `written` will not fit."""
+        kinds = ["tiles", "pieces"] + ["joined"] * (self.cells <= JOINED_MOST_CELLS)
+        size = int(self.cells * sum(BYTES_PER_CELL[kind] for kind in kinds))
+        if size - written > (free := shutil.disk_usage(self.output).free):
+            raise GravityError(
+                f"output {self.output}: the run needs about {(size - written) / 1e9:.2f} GB of "
+                f"disk space, and {free / 1e9:.2f} GB is free"
+            )
+        return size
+
+
+def _how_far(region: Region, covered: Region) -> str:
+    return "partly outside" if covered.overlaps(region) else "outside"

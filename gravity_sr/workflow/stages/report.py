@@ -1,0 +1,64 @@
+"""Report: the joined grids, the map and the page."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gravity_sr.geometry import Lattice
+from gravity_sr.products.overview import assembled, overview_lattice, reduced
+from gravity_sr.products.tiles import Mosaic
+from gravity_sr.workflow.stages.evaluate import METRICS, Outcome
+from gravity_sr.workflow.stages.plan import JOINED_MOST_CELLS
+from gravity_sr.workflow.workspace import Piece, Workspace, digest
+
+JOINED = ("gravity.nc", "gravity.tif")
+PICTURES = ("map.png", "report.html")
+
+
+def report(workspace: Workspace, outcome: Outcome, evaluation: Path) -> None:
+    """Write what is made from all the tiles together."""
+    mosaic = Mosaic.of(outcome.output)
+    cells, lattice = mosaic.lattice.rows * mosaic.lattice.columns, overview_lattice(mosaic.lattice)
+    parts = [
+        Piece(digest(outcome.key, tile), partial(_reduce, path, tile, mosaic.variables, lattice))
+        for tile, path in mosaic.tiles.items()
+    ]
+    folders = workspace.build("overview", parts, cells * 3e-7)
+    overview = partial(_overview, lattice, dict(zip(mosaic.tiles, folders, strict=True)))
+    draw = partial(_draw, overview, outcome, evaluation)
+    pieces = [Piece(evaluation.name, draw, PICTURES)]
+    if cells <= JOINED_MOST_CELLS:
+        pieces.append(Piece(digest(outcome.key), partial(_join, mosaic), JOINED))
+    workspace.build("report", pieces, here=True)
+
+
+def _reduce(path: Path, tile: Lattice, names: list[str], lattice: Lattice, folder: Path) -> None:
+    np.savez(folder / "part.npz", allow_pickle=False, **reduced(path, tile, names, lattice)[1])
+
+
+def _overview(lattice: Lattice, folders: dict[Lattice, Path]) -> xr.Dataset:
+    parts = (
+        (Lattice.covering(tile.region, lattice.per_degree), dict(np.load(folder / "part.npz")))
+        for tile, folder in folders.items()
+    )
+    return assembled(lattice, parts)
+
+
+def _join(mosaic: Mosaic, folder: Path) -> None:
+    for name in JOINED:
+        mosaic.export(folder / name)
+
+
+def _draw(overview: partial[xr.Dataset], outcome: Outcome, evaluation: Path, folder: Path) -> None:
+    from gravity_sr.products.plotting import draw_map
+    from gravity_sr.products.report import write_report
+
+    metrics, fields = json.loads((evaluation / METRICS).read_text()), overview()
+    near = outcome.region.padded(20).contains(outcome.readings["lon"], outcome.readings["lat"])
+    readings, withheld = outcome.readings[near], pd.read_parquet(evaluation / "withheld.parquet")
+    draw_map(fields, readings, folder / PICTURES[0], metrics["title"])
+    write_report(folder / PICTURES[1], metrics, fields, readings, withheld)

@@ -1,0 +1,83 @@
+"""Run the stages in order, up to the one asked for."""
+
+from gravity_sr.errors import GravityError
+from gravity_sr.products.readings import READINGS
+from gravity_sr.products.tiles import tile_names
+from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.stages import STAGES
+from gravity_sr.workflow.stages.clean import clean, describe, publish_readings
+from gravity_sr.workflow.stages.evaluate import METRICS
+from gravity_sr.workflow.stages.gridding import grid
+from gravity_sr.workflow.stages.ingest import ingest
+from gravity_sr.workflow.stages.plan import Plan
+from gravity_sr.workflow.stages.report import JOINED, PICTURES
+from gravity_sr.workflow.stages.sources import close_sources
+from gravity_sr.workflow.stages.train import MODEL_FILES, learn
+from gravity_sr.workflow.terminal import Terminal
+from gravity_sr.workflow.workspace import Piece, Workers, Workspace, digest
+
+
+def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> None:
+    """Run every stage up to and including `until`."""
+    if until not in STAGES:
+        raise GravityError(f"until: {until} is not a stage; they are {', '.join(STAGES)}")
+    stages = STAGES[: STAGES.index(until) + 1]
+    if until == "train" and (recipe.model or not recipe.ships or not recipe.training.enabled):
+        if not recipe.model:
+            raise GravityError("train: the recipe needs ships, and training enabled")
+        terminal.say(f"The recipe gives a model, {recipe.model}, so there is nothing to train.")
+    try:
+        plan = Plan.of(recipe, needs_region="predict" in stages)
+        workers = Workers(recipe.workers, recipe.scheduler)
+        with Workspace.open(plan.output, workers, terminal) as workspace:
+            _check(workspace, plan, stages)
+            _run(workspace, plan, stages)
+            workspace.prune()
+    finally:
+        close_sources()
+
+
+def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
+    """Stop before long work if the result could not be written, or the satellite is wrong."""
+    products = {
+        "clean": [READINGS],
+        "train": () if plan.model else MODEL_FILES,
+        "fuse": tile_names(plan.tiles),
+        "evaluate": [METRICS],
+        "report": JOINED + PICTURES,
+    }
+    workspace.claim(name for stage in stages for name in products.get(stage, ()))
+    if plan.lattice:
+        size = plan.check_disk(workspace.size(("predict", "fuse")))
+        shape = f"{plan.lattice.columns:,} x {plan.lattice.rows:,} cells"
+        tiles = f"{len(plan.tiles):,} tile{'s' * (len(plan.tiles) > 1)}"
+        workspace.terminal.say(f"{plan.title}: {shape} in {tiles}, up to {size / 1e6:,.0f} MB")
+    if plan.recipe.scheduler:
+        workspace.workers.client()
+    key = digest(plan.satellite, plan.reference, plan.lattice)
+    workspace.build("check", [Piece(key, lambda _: plan.check_data())], here=True)
+
+
+def _run(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
+    raw, left_out = ingest(workspace, plan.ships)
+    if "clean" not in stages:
+        describe(workspace.terminal, [], left_out)
+        return
+    cruises, wrong = clean(workspace, plan, raw)
+    left_out += wrong
+    if plan.ships and not cruises:
+        reasons = "; ".join(f"{entry['source']}: {entry['reason']}" for entry in left_out[:5])
+        raise GravityError(f"ships: no cruise is left to use. {reasons}")
+    describe(workspace.terminal, cruises, left_out)
+    settings = plan.recipe.model_dump(exclude={"folder", "workers", "scheduler"})
+    inputs = plan.satellite, plan.reference, plan.model and plan.model.key, left_out
+    workspace.begin(digest(settings, inputs, [c.key for c in cruises]), keep=MODEL_FILES)
+    publish_readings(workspace, cruises)
+    model = plan.model or learn(workspace, plan, cruises, stages)
+    if "predict" in stages:
+        grid(workspace, plan, model, cruises, left_out, stages)
+    elif stages[-1] == "train" and model is None:
+        raise GravityError(
+            "ships: too few to train on; SDRL needs readings in at least five 1° blocks that the "
+            "satellite grid covers, and patches that pass curation"
+        )

@@ -1,0 +1,132 @@
+"""Run pieces in this process, on local dask workers, or on a dask cluster."""
+
+import logging
+import os
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from gravity_sr.errors import GravityError
+from gravity_sr.workflow.workspace.pieces import Piece
+
+WORTH_WORKERS_SECONDS = 60
+"""Less work than this is over sooner than local workers could repay their start."""
+
+WORKER_BYTES = 2e9
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def _build_on_worker(piece: Piece, target: Path, threads: dict[str, int]) -> None:
+    """Build with the worker's share of its host. Thread limits are per process, hence the lock."""
+    from distributed import get_worker
+
+    if not target.parent.is_dir():
+        raise GravityError(f"{target.parent}: a worker cannot see it; workers must share a disk")
+    share = threads.get(get_worker().address, 1)
+    with _ONE_AT_A_TIME, threadpool_limits(share):
+        os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(share)
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(share)
+        piece.build(target)
+
+
+def _host_and_cores() -> tuple[str, int]:
+    from socket import gethostname
+
+    from dask.system import CPU_COUNT
+
+    return gethostname(), CPU_COUNT
+
+
+class Workers:
+    """`count` local processes, or the cluster at `scheduler`. None picks a count by the work."""
+
+    def __init__(self, count: int | None = 1, scheduler: str | None = None) -> None:
+        self.count, self.scheduler = count, scheduler
+        self._client: Any = None
+        self._resources = ExitStack()
+
+    def close(self) -> None:
+        """Stop local workers, or leave the cluster."""
+        self._resources.close()
+        self._client = None
+
+    def build(self, jobs: list[tuple[Piece, Path]], seconds: float) -> Iterator[None]:
+        """Build each piece into its folder, yielding as each ends. `seconds` guesses the work."""
+        small = self.count is None and seconds < WORTH_WORKERS_SECONDS
+        if self.scheduler is None and (self.count == 1 or small):
+            for piece, target in jobs:
+                piece.build(target)
+                yield
+        elif jobs:
+            yield from self._scatter(iter(jobs))
+
+    def _scatter(self, jobs: Iterator[tuple[Piece, Path]]) -> Iterator[None]:
+        from distributed import KilledWorker, as_completed
+
+        client = self.client()
+        threads = self._threads()
+        running = as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            for job in islice(jobs, count):
+                running.add(client.submit(_build_on_worker, *job, threads, pure=False))
+
+        submit(4 * max(len(threads), 16))
+        try:
+            for future in running:
+                yield future.result()
+                submit(1)
+        except KilledWorker as error:
+            raise GravityError(
+                "one piece of work keeps killing its worker, probably for lack of memory; "
+                "lower `workers` or `tile_degrees` and run again"
+            ) from error
+
+    def _threads(self) -> dict[str, int]:
+        """Divide each host's cores among its workers."""
+        hosts = self.client().run(_host_and_cores, on_error="ignore")
+        sharing, asked = Counter(host for host, _ in hosts.values()), self.client().nthreads()
+        return {
+            worker: max(min(cores // sharing[host], asked.get(worker, 1)), 1)
+            for worker, (host, cores) in hosts.items()
+        }
+
+    def _local_cluster(self) -> Any:
+        """Start workers. dask sets their one-thread limits in our own environment, so undo that."""
+        from unittest.mock import patch
+
+        from distributed import LocalCluster
+        from distributed.system import MEMORY_LIMIT
+
+        affordable = max(min(_host_and_cores()[1], int(MEMORY_LIMIT / WORKER_BYTES)), 1)
+        with patch.dict(os.environ):
+            return LocalCluster(
+                n_workers=self.count or affordable,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+
+    def client(self) -> Any:
+        """Return the dask client, connecting or starting workers at first use."""
+        from distributed import Client
+
+        if self._client is None:
+            address = self.scheduler or self._resources.enter_context(self._local_cluster())
+            try:
+                self._client = Client(address, timeout=15, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise GravityError(f"scheduler {self.scheduler}: no answer ({error})") from error
+            self._resources.callback(self._client.close)
+        return self._client
