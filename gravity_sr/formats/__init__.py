@@ -5,7 +5,8 @@ from gravity_sr.formats.files import open_grid, read_ships
 from gravity_sr.formats.folders import find_ship_files, sidecars
 from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.tracks.cruise import Cruise, find_duplicates, same_cruise
+from gravity_sr.formats.tracks.cruise import Cruise
+from gravity_sr.formats.tracks.repeats import find_duplicates, same_cruise
 
 __all__ = [
     "Cruise",

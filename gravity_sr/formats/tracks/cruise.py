@@ -1,4 +1,4 @@
-"""A cruise as every reader returns it, and how to tell that two are the same."""
+"""A cruise as every reader returns it."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -11,9 +11,6 @@ from gravity_sr.formats.folders import file_stem
 from gravity_sr.formats.tracks.datum import Datum
 from gravity_sr.formats.tracks.times import no_times
 from gravity_sr.geometry import wrap_longitude
-
-SAME_SHARE = 0.9
-PROBES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,41 +106,3 @@ def _keys(readings: pd.DataFrame, degrees: float) -> np.ndarray:
         rounded = np.floor(readings[name].to_numpy(float) / step + 0.5137).astype(np.int64)
         keys = pd.util.hash_array(keys + rounded.view(np.uint64))
     return keys
-
-
-def find_duplicates(tables: Sequence[pd.DataFrame]) -> dict[int, int]:
-    """Map the index of each table that repeats another to the index of the one to keep.
-
-    A table repeats another when that holds nine tenths of its readings, to 0.01° and 0.1 mGal, so
-    a copy in another format, a decimated copy and a cut are all found. The one kept has the most
-    readings, then a datum correction, then times. Tables need lon, lat and faa.
-    """
-
-    def worth(index: int) -> tuple[int, bool, bool, int]:
-        table = tables[index]
-        corrected = "correction" in table and bool(table["correction"].any())
-        return len(table), corrected, "time" in table and bool(table["time"].notna().any()), -index
-
-    ranked = sorted((i for i, table in enumerate(tables) if len(table)), key=worth, reverse=True)
-    if len(ranked) < 2:
-        return {}
-    probes = [_keys(tables[i].iloc[:: len(tables[i]) // PROBES + 1], 0.01) for i in ranked]
-    sizes = np.array([len(keys) for keys in probes])
-    owner = np.repeat(np.arange(len(ranked)), sizes)
-    codes, distinct = pd.factorize(np.concatenate(probes))
-    lookup = pd.Index(distinct)
-    repeats: dict[int, int] = {}
-    for rank, index in enumerate(ranked):
-        if index not in repeats:
-            held = np.zeros(len(distinct) + 1, bool)
-            held[lookup.get_indexer(_keys(tables[index], 0.01))] = True
-            shares = np.bincount(owner[held[codes]], minlength=len(ranked)) / sizes
-            for other in np.flatnonzero(shares >= SAME_SHARE):
-                if other > rank:
-                    repeats.setdefault(ranked[other], index)
-    return repeats
-
-
-def same_cruise(a: pd.DataFrame, b: pd.DataFrame) -> bool:
-    """Tell whether one table of readings repeats the other."""
-    return bool(find_duplicates([a, b]))
