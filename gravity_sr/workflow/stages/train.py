@@ -58,7 +58,7 @@ def train(
     if here := plan.recipe.scheduler is None:
         write = partial(write, progress=terminal.progress)
     workspace.build("train", [Piece(key, write, MODEL_FILES)], here=here)
-    model = Model(plan.output / MODEL, read_card(plan.output / MODEL), trained_here=True)
+    model = Model(workspace.path(MODEL), read_card(workspace.path(MODEL)), trained_here=True)
     errors = model.card["validation"]
     terminal.say(
         f"Validation on {errors['blocks']} blocks of 1°: SDRL {errors['sdrl_rms']:.2f} mGal, "

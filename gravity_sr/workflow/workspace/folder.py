@@ -60,6 +60,10 @@ class Workspace:
         self._used.setdefault(stage, set()).add(key)
         return self.pieces / stage / key
 
+    def path(self, name: str) -> Path:
+        """Return where a product that this run has built now lies, or a folder of products."""
+        return self.root / name
+
     def missing(self, stage: str, pieces: Sequence[Piece]) -> list[Piece]:
         """Return the pieces that have yet to be built."""
 
