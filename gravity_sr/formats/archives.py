@@ -38,6 +38,21 @@ def is_packed(start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", *_COMPRESSORS)) or _is_tar(start)
 
 
+def first_bytes(path: Path, count: int) -> bytes:
+    """Return the start of a file, or of what it holds if it is compressed; empty if damaged."""
+    try:
+        with _opener(path)(path, "rb") as stream:
+            return stream.read(count)
+    except _DAMAGE:
+        return b""
+
+
+def _opener(path: Path) -> Callable[..., Any]:
+    with path.open("rb") as file:
+        start = file.read(8)
+    return next((o for magic, o in _COMPRESSORS.items() if start.startswith(magic)), open)
+
+
 def _is_tar(start: bytes) -> bool:
     return start[257:262] == b"ustar"
 
@@ -73,9 +88,7 @@ def _check_unpacked(source: str, size: int, members: int = 0) -> None:
 
 
 def _members(path: Path, source: str) -> Iterator[tuple[PurePosixPath, str, IO[bytes]]]:
-    with path.open("rb") as file:
-        start = file.read(8)
-    opener = next((o for magic, o in _COMPRESSORS.items() if start.startswith(magic)), open)
+    opener = _opener(path)
     with opener(path, "rb") as stream:
         is_tar = _is_tar(stream.read(512))
         stream.seek(0)

@@ -31,13 +31,15 @@ def matches(strings: Any, pattern: str) -> np.ndarray:
 class Lines:
     """The lines of a file as Arrow strings, with their numbers from 1.
 
-    `unended` is the number of a last line that has no line end, else 0.
+    `unended` is the number of a last line that has no line end, else 0 or less. `noun` is what
+    messages call a line.
     """
 
     source: str
     text: Any
     numbers: np.ndarray
     unended: int
+    noun: str = "line"
 
     @classmethod
     def read(cls, path: Path, source: str) -> Self:
@@ -75,7 +77,7 @@ class Lines:
 
     def error(self, row: int, cause: str) -> GravityError:
         """Return an error that names the file and the line."""
-        return GravityError(f"{self.source}, line {self.numbers[row]}: {cause}")
+        return GravityError(f"{self.source}, {self.noun} {self.numbers[row]}: {cause}")
 
     def refuse(self, bad: np.ndarray, cause: str) -> None:
         """Raise on the first bad line, quoting its start."""

@@ -1,6 +1,7 @@
 """What a file is, what it covers and what is wrong with it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +17,7 @@ from gravity_sr.formats.checks import (
     check_satellite,
     check_ships,
 )
-from gravity_sr.formats.files import open_content
+from gravity_sr.formats.files import Source, Wanted, open_content, source_name
 from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import Lattice, Region, along_track_km
 from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients
@@ -24,29 +25,35 @@ from gravity_sr.physics.coefficients import holds_coefficients, read_coefficient
 Role = Literal["ships", "satellite", "reference"]
 Facts = dict[str, Any]
 
+_WANTED: dict[Role | None, Wanted] = {
+    "ships": "ships",
+    "satellite": "grid",
+    "reference": "grid",
+    None: None,
+}
 FASTEST_KM_PER_HOUR = 100
 LISTED_CRUISES = 20
 
 
 def inspect(
-    path: Path | str,
+    source: Source,
     role: Role | None = None,
-    table: TableLayout | None = None,
+    layout: TableLayout | None = None,
     reference: Field | None = None,
 ) -> Facts:
-    """Return JSON-able facts about a file, with mGal as stored, before any datum change.
+    """Return JSON-able facts about a file or an object, in mGal before any datum change.
 
     A file without gravity is described, with a `count` of 0 and the reason under `problems`.
     Given a `role` that it cannot play, or if it cannot be read, this raises GravityError.
     With a `reference`, `problems` also holds what a run's comparison with it would find.
     """
-    path = Path(path)
-    facts: Facts = {"file": str(path), "format": "no gravity", "kind": "other", **_statistics([])}
+    path = source_name(source)
+    facts: Facts = {"file": path, "format": "no gravity", "kind": "other", **_statistics([])}
     facts |= {"bounds": None, "cruises": [], "notes": [], "problems": []}
-    if holds_coefficients(path):
-        return facts | _model_facts(path, role)
+    if isinstance(source, str | PathLike) and holds_coefficients(Path(source)):
+        return facts | _model_facts(Path(source), role)
     try:
-        content = open_content(path, table or TableLayout())
+        content = open_content(source, layout, _WANTED[role])
     except NoGravityError as error:
         if role:
             raise

@@ -41,7 +41,10 @@ def oriented(window: Window, shape: tuple[int, int], flip: tuple[bool, bool]) ->
 
 @dataclass(frozen=True)
 class Grid:
-    """Values in mGal on rows from south to north. `scale` turns stored values into mGal."""
+    """Values in mGal on rows from south to north. `scale` turns stored values into mGal.
+
+    `missing` is a stored value that means "no reading", besides NaN and the usual codes.
+    """
 
     source: str
     format: str
@@ -50,6 +53,7 @@ class Grid:
     scale: float = 1.0
     notes: tuple[str, ...] = ()
     resources: ExitStack = field(default_factory=ExitStack)
+    missing: float | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -124,10 +128,11 @@ class Grid:
 
     def _stored(self, rows: slice, columns: slice) -> np.ndarray:
         try:
-            with netcdf_lock():
-                values = np.array(self.window(rows, columns), np.float32)
+            values = np.array(self.window(rows, columns), np.float32)
         except (OSError, RuntimeError) as error:
             raise GravityError(f"{self.source}: damaged or cut off ({error})") from error
+        if self.missing is not None:
+            values[np.isclose(values, self.missing)] = np.nan
         if (large := np.abs(values) >= 999 / self.scale).any():
             values[large] = np.where(is_fill(values[large]), np.nan, values[large])
         if self.scale != 1:

@@ -15,6 +15,9 @@ from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.names import find_column
 from gravity_sr.formats.units import declared_scale
 
+NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+"""The first bytes of each kind of file."""
+
 _NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
 
 
@@ -81,40 +84,77 @@ def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
     variable = _gravity_variable(dataset, source, layout)
     check_size(source, int(np.prod(variable.shape, dtype=float)), MAX_GRID_CELLS, "cells")
     names = _plane(variable)
-    if not all(name in dataset.variables and dataset[name].ndim == 1 for name in names):
+    axes = {name: _coordinate(dataset, name, layout) for name in names}
+    if None in axes.values():
         raise GravityError(
             f"{source}: {variable.name} has no one-dimensional coordinates for {', '.join(names)}"
         )
-    transposed = _is_east(dataset[names[0]]) and not _is_east(dataset[names[1]])
+    transposed = _eastness(axes[names[0]], layout) > _eastness(axes[names[1]], layout)
     y_name, x_name = names[::-1] if transposed else names
+    x_axis, y_axis = axes[x_name], axes[y_name]
 
     def window(rows: slice, columns: slice) -> np.ndarray:
         parts = {y_name: rows, x_name: columns}
         values = floats(variable[tuple(parts.get(name, 0) for name in variable.dimensions)])
         return values.T if transposed else values
 
-    x, y = (floats(dataset[name][:]).astype(float) for name in (x_name, y_name))
+    x, y = (floats(axis[:]).astype(float) for axis in (x_axis, y_axis))
+    stored: Window = window
     crs = _crs(dataset, variable, source)
     if crs is not None and crs.is_projected:
-        if label(dataset[x_name], "units") == "km":
+        if label(x_axis, "units") == "km":
             x, y = (axis * 1000 / crs.axis_info[0].unit_conversion_factor for axis in (x, y))
-    elif re.fullmatch(r"k?m|(kilo)?met(er|re)s?", label(dataset[x_name], "units")):
+    elif re.fullmatch(r"k?m|(kilo)?met(er|re)s?", label(x_axis, "units")):
         raise GravityError(f"{source}: its coordinates are projected, but it names no CRS")
     elif np.abs(x).max(initial=0) <= 360:
-        x = np.unwrap(x, period=360)
+        x, stored = _across_seam(x, stored)
     flip = (bool(y[0] > y[-1]), bool(x[0] > x[-1]))
     x, y = x[:: -1 if flip[1] else 1], y[:: -1 if flip[0] else 1]
-    read = oriented(window, (len(y), len(x)), flip)
+    read = oriented(stored, (len(y), len(x)), flip)
     units = label(variable, "units") or _bracketed(label(variable, "long_name"))
-    remarks = f"{label(dataset[y_name], 'long_name')} {label(dataset, 'description', 'history')}"
-    if crs is None and "Mercator" in remarks and "degree" not in label(dataset[y_name], "units"):
+    remarks = f"{label(y_axis, 'long_name')} {label(dataset, 'description', 'history')}"
+    if crs is None and "Mercator" in remarks and "degree" not in label(y_axis, "units"):
         return _mercator_cut(source, x, y, read, remarks, layout.scale or _scale(source, units))
     scale = layout.scale or declared_scale(source, units)
     return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale)
 
 
+def _across_seam(x: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
+    """Return longitudes without a jump, joining the halves of a cut that was sorted at its seam."""
+    steps = np.abs(np.diff(x))
+    gap, step = int(steps.argmax()) + 1, np.median(steps)
+    if steps.max() < 1.5 * step or not 0 <= 360 - abs(x[-1] - x[0]) + step / 2 < 2 * step:
+        return np.unwrap(x, period=360), window
+    repeated = int(360 - abs(x[-1] - x[0]) < step / 2)
+    order = np.r_[gap : len(x) - repeated, :gap]
+
+    def joined(rows: slice, columns: slice) -> np.ndarray:
+        runs = np.split(order[columns], np.flatnonzero(np.diff(order[columns]) != 1) + 1)
+        return np.hstack([window(rows, slice(run[0], run[-1] + 1)) for run in runs])
+
+    is_sorted = abs(np.sign(np.diff(x)).sum()) == len(steps)
+    return (
+        (np.unwrap(x[order], period=360), joined)
+        if is_sorted
+        else (np.unwrap(x, period=360), window)
+    )
+
+
 def _plane(variable: Any) -> list[str]:
-    return [dimension.name for dimension in variable.get_dims() if dimension.size > 1]
+    sizes = zip(variable.dimensions, variable.shape, strict=True)
+    return [name for name, size in sizes if size > 1]
+
+
+def _coordinate(dataset: Any, dimension: str, layout: TableLayout) -> Any:
+    """Return the numbers along a dimension, of which a longitude or latitude comes first."""
+    along = [
+        variable
+        for variable in dataset.variables.values()
+        if variable.dimensions == (dimension,)
+        and np.dtype(variable.dtype).kind in "fiu"
+        and (variable.name == dimension or _eastness(variable, layout))
+    ]
+    return max(along, key=lambda v: (abs(_eastness(v, layout)), v.name == dimension), default=None)
 
 
 def _surfaces(dataset: Any) -> list[str]:
@@ -134,10 +174,14 @@ def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
     names = _surfaces(dataset)
     if not names:
         raise GravityError(f"{source}: not a grid: it has no two-dimensional variable")
+    if (
+        layout.gravity is not None
+        and layout.gravity not in names
+        and (isinstance(layout.gravity, str) or len(names) > 1)
+    ):
+        raise GravityError(f"{source}: no variable {layout.gravity} among {', '.join(names)}")
     if len(names) == 1:
         return dataset[names[0]]
-    if isinstance(layout.gravity, str) and layout.gravity not in names:
-        raise GravityError(f"{source}: no variable {layout.gravity} among {', '.join(names)}")
     for name in (layout.gravity, "gravity"):
         if name in names:
             return dataset[name]
@@ -145,14 +189,24 @@ def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
     if found is None and "z" not in names:
         raise GravityError(
             f"{source}: cannot tell which of {', '.join(names)} is the free-air anomaly; "
-            "name that variable `gravity`"
+            "name it with `gravity` in the recipe"
         )
     return dataset["z" if found is None else names[found]]
 
 
-def _is_east(coordinate: Any) -> bool:
-    text = f"{coordinate.name} {label(coordinate, 'units', 'axis', 'standard_name')}".lower()
-    return bool(re.search(r"\b(x|lon\w*|easting|degrees?_?e(ast)?|projection_x\w*)\b", text))
+def _eastness(coordinate: Any, layout: TableLayout) -> int:
+    """Return how surely a coordinate runs east (1 to 3) or north (-1 to -3); 0 if nothing says."""
+    if coordinate.name in (layout.lon, layout.lat):
+        return 3 if coordinate.name == layout.lon else -3
+    text = f"{coordinate.name} {label(coordinate, 'units', 'axis', 'standard_name', 'long_name')}"
+    words = set(re.findall("[a-z]+", text.lower()))
+    for sureness, east, north in (
+        (2, {"lon", "lons", "long", "longitude"}, {"lat", "lats", "latitude"}),
+        (1, {"x", "east", "easting", "e"}, {"y", "north", "northing", "n"}),
+    ):
+        if side := bool(words & east) - bool(words & north):
+            return sureness * side
+    return 0
 
 
 def _crs(dataset: Any, variable: Any, source: str) -> Any:
@@ -164,7 +218,7 @@ def _crs(dataset: Any, variable: Any, source: str) -> Any:
     from pyproj.exceptions import CRSError
 
     try:
-        return CRS.from_cf(mapping.__dict__)
+        return CRS.from_cf({key: getattr(mapping, key) for key in mapping.ncattrs()})
     except (CRSError, KeyError) as error:
         raise GravityError(f"{source}: its CRS cannot be read ({error})") from error
 

@@ -48,6 +48,11 @@ def choose_columns(sheet: Sheet, width: int, layout: TableLayout) -> Columns:
     return Columns(*found, time, cruise, tuple(matching(sheet.names, "quality")), invalid)
 
 
+def is_cleaned(sheet: Sheet) -> bool:
+    """Recognise the table of cleaned readings that this program gives."""
+    return {"raw", "levelled", "flag"} <= set(sheet.names)
+
+
 def _locate(sheet: Sheet, width: int, role: str, column: int | str) -> int:
     folded = [name.casefold() for name in sheet.names]
     bare = [split_units(name)[0] for name in sheet.names]
@@ -116,6 +121,11 @@ def _by_name(sheet: Sheet, given: dict[str, int], time: list[int]) -> tuple[int,
     others = [i for i, name in enumerate(sheet.names) if name and i not in (lon, lat, *time)]
     if gravity is None and [split_units(sheet.names[i])[0] for i in others] in (["z"], ["value"]):
         gravity = others[0]
+    if gravity is None and is_cleaned(sheet):
+        raise GravityError(
+            f"{sheet.source}: these are cleaned readings, in which 'raw' and 'levelled' could each "
+            "be gravity; choose one with `gravity`"
+        )
     if gravity is None:
         raise NoGravityError(
             f"{sheet.source}: no gravity: none of the columns {_listed(sheet)} is named like a "
@@ -129,8 +139,9 @@ def _by_order(sheet: Sheet, given: dict[str, int], kinds: list[str]) -> tuple[in
     wanted = [role for role in ("lon", "lat", "gravity") if role not in given]
     if len(free) < len(wanted):
         kind = NoGravityError if len(free) == len(wanted) - 1 else GravityError
+        lines = sheet.fields.lines
         raise kind(
-            f"{sheet.source}, line {sheet.fields.lines.numbers[0]}: no gravity: "
+            f"{sheet.source}, {lines.noun} {lines.numbers[0]}: no gravity: "
             "it needs columns of longitude, latitude and free-air anomaly"
         )
     if "gravity" in wanted and len(free) > len(wanted):

@@ -10,7 +10,7 @@ from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.names import split_units
 from gravity_sr.formats.sheet import Sheet
 from gravity_sr.formats.text import Fields, matches
-from gravity_sr.formats.tracks.columns import Columns, choose_columns
+from gravity_sr.formats.tracks.columns import Columns, choose_columns, is_cleaned
 from gravity_sr.formats.tracks.cruise import Records
 from gravity_sr.formats.tracks.times import after, calendar, read_times
 from gravity_sr.formats.units import declared_scale, mgal_per_unit
@@ -39,6 +39,10 @@ def read_table(sheet: Sheet, layout: TableLayout) -> tuple[Records, str, tuple[s
         suspect |= doubted(fields, index)
     if columns.invalid is not None:
         suspect |= fields.numbers(columns.invalid, "data-not-valid flag") > 0
+    if is_cleaned(sheet):  # Raw values are cleaned afresh; levelled ones keep every verdict.
+        flags = fields.column(sheet.names.index("flag"))
+        raw = sheet.names[columns.gravity] == "raw"
+        suspect |= matches(flags, "1|quality") if raw else ~matches(flags, "0|ok")
     survey = None
     if columns.cruise is not None:
         survey = fields.column(columns.cruise).dictionary_encode().to_pandas().array
