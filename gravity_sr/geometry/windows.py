@@ -33,3 +33,9 @@ def filled(values: np.ndarray) -> np.ndarray:
         return np.nan_to_num(values)
     nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
     return values[tuple(nearest)]
+
+
+def smoothstep(x: np.ndarray) -> np.ndarray:
+    """Rise from 0 at x = 0 to 1 at x = 1, with no jump in slope or curvature."""
+    x = np.clip(x, 0, 1)
+    return x**3 * (10 + x * (6 * x - 15))

@@ -12,16 +12,15 @@ import numpy as np
 import torch
 from scipy import ndimage
 
+from gravity_sr.device import torch_device
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region
-from gravity_sr.geometry.enlarging import Reader, coarse_block, enlarged
 from gravity_sr.geometry.interpolation import interpolation_matrix
+from gravity_sr.geometry.upsampling import Reader, coarse_block
 from gravity_sr.geometry.windows import aspect, equal_km_columns, filled
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.settings import MARGIN, SCALE
 
 BATCH = 16
-FADE_CELLS = 12
-"""The correction fades over this many 1′ cells towards the grid's edge or a hole."""
 
 
 def _taper(position: np.ndarray, size: int) -> np.ndarray:
@@ -64,10 +63,10 @@ def window_rows(block: Lattice, window: int) -> Iterator[WindowRow]:
 
 
 class Predictor:
-    """SDRL's correction to a satellite grid, in mGal, on CUDA where there is one."""
+    """A `Primary`'s correction to a satellite grid, in mGal."""
 
-    def __init__(self, network: Primary, read: Reader) -> None:
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    def __init__(self, network: Primary, read: Reader, device: torch.device | None = None) -> None:
+        self.device = device or torch_device()
         self.network = network.eval().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.read, self.window = read, network.window
 
@@ -77,8 +76,7 @@ class Predictor:
         rows = list(window_rows(block, self.window))
         reach = max(equal_km_columns(side, row.lat)[0] for row in rows)
         source = block.padded(side, 2 * reach)
-        values = self.read(source)
-        satellite, size = filled(values), SCALE * self.window
+        satellite, size = filled(self.read(source)), SCALE * self.window
         total, weight = np.zeros((2, *lattice.shape), np.float32)
         for row in rows:
             to_lattice, across = _onto_lattice(self.window, row.lat)
@@ -97,11 +95,7 @@ class Predictor:
                 total[here, spans[k][0]] += field[:, spans[k][1]]
                 summed[spans[k][0]] += across[spans[k][1]]
             weight[here] += along * summed
-        total /= np.maximum(weight, 1e-9)
-        if (holes := np.isnan(values)).any():
-            inland = np.minimum(ndimage.distance_transform_edt(~holes) / FADE_CELLS, 1)
-            total *= enlarged(inland.astype(np.float32), source, lattice, taps=2)
-        return total
+        return total / np.maximum(weight, 1e-9)
 
     def at(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Return the correction at points (n,), bilinearly from the 15″ cells."""

@@ -1,0 +1,119 @@
+"""The field far from ships: a network's correction to the satellite, and its standard error."""
+
+import hashlib
+from collections import OrderedDict
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gravity_sr.geometry import Lattice
+from gravity_sr.geometry.fields import Estimate, Field, Fields
+from gravity_sr.geometry.land import sea_share, sea_share_at
+from gravity_sr.geometry.upsampling import (
+    HALO,
+    blocks_around,
+    coarse_block,
+    upsampled,
+    upsampled_at,
+)
+from gravity_sr.sdrl.card import weights_digest
+from gravity_sr.sdrl.strips import Panel, blended
+
+if TYPE_CHECKING:
+    from gravity_sr.sdrl.correcting import Networks
+
+CORRECTION, LOG_ERROR, GAIN, KEPT = LAYERS = range(4)
+"""What `correcting.Networks.layers` makes of a panel."""
+
+REMEMBERED_PANELS = 96
+"""Each takes 1.6 MB."""
+_recent: OrderedDict[tuple[str, str, bytes], np.ndarray] = OrderedDict()
+
+
+class Prior:
+    """What a network adds to the interpolated satellite grid when it is shown no ships.
+
+    The correction fades where the grid is already sharp, inland, and towards the grid's edges and
+    holes. A value depends on its place alone, and not on what else is asked for.
+
+    Args:
+        model: A trained model's folder, or None for the packaged network.
+        device: auto, cpu or cuda.
+    """
+
+    satellite_: Field
+
+    def __init__(self, model: Path | None = None, device: str = "auto") -> None:
+        self.model, self.device = model, device
+
+    @cached_property
+    def key(self) -> str:
+        """The SHA-256 of the weights in use."""
+        return weights_digest(self.model or Path(__file__).parent)
+
+    def fit(self, fields: Fields) -> Self:
+        """Take the satellite grid. Each place is worked out when it is first asked for."""
+        self.satellite_ = fields.satellite
+        self._contents: dict[Panel, bytes] = {}
+        return self
+
+    def grid(self, lattice: Lattice) -> Estimate:
+        """Return the correction and the corrected grid's standard error, float32 mGal at 15″."""
+        block = coarse_block(lattice).padded(HALO, HALO)
+        layers, share = self._layers(block), sea_share(lattice)
+        if windows := self._networks.windows(self.satellite_.read):
+            share *= upsampled(layers[KEPT], block, lattice).clip(0, 1)
+            mean = windows.on(lattice, share > 0)
+        else:
+            mean = upsampled(layers[CORRECTION], block, lattice)
+        return Estimate(mean * share, np.exp(upsampled(layers[LOG_ERROR], block, lattice)))
+
+    def predict(self, lon: ArrayLike, lat: ArrayLike) -> Estimate:
+        """Return the surfaces of `grid` at degrees that broadcast."""
+        lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
+        shape, lon, lat = lon.shape, lon.ravel(), lat.ravel()
+        windows = self._networks.windows(self.satellite_.read)
+        mean, log_error = self._at([KEPT if windows else CORRECTION, LOG_ERROR], lon, lat)
+        some = np.abs(mean) > 0
+        if windows:
+            mean[some] = mean[some].clip(0, 1) * windows.at(lon[some], lat[some])
+        mean[some] *= sea_share_at(lon[some], lat[some])
+        return Estimate(mean.reshape(shape), np.exp(log_error).reshape(shape))
+
+    def gain(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """Return the share of a correction that the grid needs: 1 if it is blurred, 0 if sharp."""
+        lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
+        return self._at([GAIN], lon.ravel(), lat.ravel()).clip(0, 1).reshape(lon.shape)
+
+    @property
+    def _networks(self) -> "Networks":
+        from gravity_sr.sdrl.correcting import networks
+
+        return networks(self.model, self.key, self.device)
+
+    def _at(self, wanted: list[int], lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+        values = np.full((len(wanted), lon.size), np.nan)
+        for points, block in blocks_around(lon, lat):
+            for row, layer in zip(values, self._layers(block)[wanted], strict=True):
+                row[points] = upsampled_at(layer, block, lon[points], lat[points])
+        return values
+
+    def _layers(self, block: Lattice) -> np.ndarray:
+        return blended(block, self._panel, len(LAYERS))
+
+    def _panel(self, panel: Panel) -> np.ndarray:
+        """Return a panel's layers. The process remembers recent ones by their content."""
+        key = self.key, self.device, self._contents.get(panel, b"")
+        if key not in _recent:
+            satellite, known = panel.raster(self.satellite_.read(panel.source))
+            self._contents[panel] = hashlib.sha256(satellite.tobytes() + known.tobytes()).digest()
+            key = self.key, self.device, self._contents[panel]
+            if key not in _recent:
+                _recent[key] = self._networks.layers(satellite, known)
+        _recent.move_to_end(key)
+        if len(_recent) > REMEMBERED_PANELS:
+            _recent.popitem(last=False)
+        return _recent[key]
