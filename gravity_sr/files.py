@@ -1,9 +1,16 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and locks that work on any file system."""
 
+import errno
+import os
+import sys
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, 524)
+"""524 is Linux's own ENOTSUPP, which Cray's file systems return."""
 
 
 @contextmanager
@@ -16,3 +23,42 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a small text file so that a kill leaves the old one or the new."""
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def ordinary_mode() -> int:
+    """Return the permissions that the umask gives a new file."""
+    umask = os.umask(0o022)
+    os.umask(umask)
+    return 0o666 & ~umask
+
+
+def locked(path: Path, *, wait: bool = True) -> AbstractContextManager[object]:
+    """Hold a lock file against other processes. Unless told to `wait`, raise TimeoutError.
+
+    The system frees the lock if the holder is killed. Where the file system has no locks, as on
+    some Lustre and NFS mounts, nothing is held: a marker file would outlive a killed job.
+    """
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not _has_locks(path.parent):
+        return nullcontext()
+    return FileLock(path, timeout=-1 if wait else 0, mode=ordinary_mode())
+
+
+def _has_locks(folder: Path) -> bool:
+    if sys.platform != "win32":
+        import fcntl
+
+        with tempfile.TemporaryFile(dir=folder) as file:
+            try:
+                fcntl.flock(file.fileno(), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:
+                return error.errno not in _NO_LOCKS
+    return True

@@ -13,6 +13,7 @@ import xarray as xr
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.netcdf_lock import netcdf_lock
 from gravity_sr.geometry import FINE, Lattice
+from gravity_sr.products.layout import for_reading
 from gravity_sr.products.netcdf import FORMAT_VERSION, VARIABLES, Part, write_netcdf
 
 PATTERN = "[NS][0-9][0-9][EW][0-9][0-9][0-9].nc"
@@ -29,6 +30,14 @@ def tile_names(tiles: list[Lattice]) -> list[str]:
     if len(set(names)) < len(names):
         raise GravityError("region: its two ends lie in the same degree; use -180 and 180")
     return names
+
+
+def tile_files(output: Path) -> list[Path]:
+    """Return the tiles of a run's output folder, or of its tiles/ folder."""
+    if output.name == "tiles" and not (output / "tiles").is_dir():
+        output = output.parent
+    folder = for_reading(output)
+    return sorted((*folder.glob(f"tiles/{PATTERN}"), *folder.glob(PATTERN)))
 
 
 def read_tile(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -51,7 +60,7 @@ class Mosaic:
     def of(cls, output: Path) -> Self:
         """Find the tiles in a run's output folder, or in its tiles/ folder."""
         tiles = {}
-        for path in sorted((*output.glob(f"tiles/{PATTERN}"), *output.glob(PATTERN))):
+        for path in tile_files(output):
             with netcdf_lock(), netCDF4.Dataset(path) as file:
                 if (version := getattr(file, "format_version", None)) != FORMAT_VERSION:
                     raise GravityError(

@@ -30,9 +30,9 @@ def demo(out: PathLike = "demo", *, quiet: bool = False) -> Result:
     with Workspace.open(folder, Workers(), terminal) as workspace:
         (made,) = workspace.build("simulate", [Piece(digest("demo"), _simulate)])
         workspace.publish("inputs", made)
+        workspace.finish()
     recipe = load_recipe(folder / "recipe.yaml").model_copy(update={"workers": 1})
-    run_recipe(recipe, "report", terminal)
-    return Result(recipe.path(recipe.output))
+    return run_recipe(recipe, "report", terminal)
 
 
 def _simulate(folder: Path) -> None:

@@ -7,12 +7,16 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from gravity_sr.products.layout import MODEL, PRIVATE, UNFINISHED, for_reading, is_out_of_date
 from gravity_sr.products.readings import READINGS, read_readings
 from gravity_sr.products.tiles import Mosaic
 
 
 class Result:
-    """An output folder. Each part is read when asked for, and needs its stage to have run."""
+    """An output folder, or its unfinished/ subfolder.
+
+    Each part is read when asked for, and needs its stage to have run.
+    """
 
     def __init__(self, output: Path | str) -> None:
         self.output = Path(output)
@@ -28,14 +32,20 @@ class Result:
     @property
     def readings(self) -> pd.DataFrame:
         """The cleaned readings."""
-        return read_readings(self.output / READINGS)
+        return read_readings(for_reading(self.output) / READINGS)
 
     @property
     def metrics(self) -> dict[str, Any]:
         """The content of metrics.json."""
-        return json.loads((self.output / "metrics.json").read_text())
+        return json.loads((for_reading(self.output) / "metrics.json").read_text())
 
     @property
     def model(self) -> Path:
-        """The folder of the model that the run trained."""
-        return self.output / "model"
+        """The folder of the model that was last trained into this output folder."""
+        waiting = self.output.name == UNFINISHED and not (self.output / PRIVATE).exists()
+        return (self.output.parent if waiting else self.output) / MODEL
+
+    @property
+    def out_of_date(self) -> bool:
+        """Whether a run with other inputs or settings has begun here since, and not finished."""
+        return is_out_of_date(self.output)

@@ -30,7 +30,6 @@ class Outcome:
     """What the fuse stage left. `readings` are all cleaned readings, in the region or not."""
 
     key: str
-    output: Path
     region: Region
     readings: pd.DataFrame
     prior: Prior
@@ -44,13 +43,13 @@ def evaluate(
 ) -> Path:
     """Write metrics.json: `facts` and the scores. Returns the folder with the withheld readings."""
     key = digest(outcome.key, outcome.truth, facts, cruise_keys)
-    pieces = [Piece(key, partial(_evaluate, outcome, facts))]
+    pieces = [Piece(key, partial(_evaluate, outcome, facts, workspace.path()))]
     (folder,) = workspace.build("evaluate", pieces, here=True)
     workspace.publish("metrics", folder, METRICS)
     return folder
 
 
-def _evaluate(outcome: Outcome, facts: dict[str, Any], folder: Path) -> None:
+def _evaluate(outcome: Outcome, facts: dict[str, Any], output: Path, folder: Path) -> None:
     own = [fit.own_readings() for fit in outcome.fitted]
     own = [table[outcome.region.contains(table["lon"], table["lat"])] for table in own]
     fused = pd.concat(own or [outcome.readings[:0]], ignore_index=True)
@@ -59,9 +58,7 @@ def _evaluate(outcome: Outcome, facts: dict[str, Any], folder: Path) -> None:
     withheld.to_parquet(folder / "withheld.parquet")
     metrics = facts | {
         "evaluation": summarise(withheld),
-        "truth": _against_truth(Mosaic.of(outcome.output), outcome.truth)
-        if outcome.truth
-        else None,
+        "truth": _against_truth(Mosaic.of(output), outcome.truth) if outcome.truth else None,
         "crossovers": _crossovers(fused),
     }
     (folder / METRICS).write_text(json.dumps(metrics, indent=1, allow_nan=False))

@@ -48,7 +48,7 @@ def grid(
     key = write_tiles(workspace, common, corrections, fitted, nearby)
     warnings = facts.warnings(plan, model, cruises, bool(fitted))
     if "evaluate" in stages:
-        outcome = Outcome(key, plan.output, region, readings, prior, sigma, fitted, plan.truth)
+        outcome = Outcome(key, region, readings, prior, sigma, fitted, plan.truth)
         run = {
             "title": plan.title,
             "region": region.bounds,
@@ -72,7 +72,6 @@ def grid(
         _conclude(workspace.terminal, json.loads((evaluation / METRICS).read_text()))
     for warning in warnings:
         workspace.terminal.warn(warning)
-    workspace.terminal.say(f"The results are in {plan.output}")
 
 
 def _conclude(terminal: Terminal, metrics: dict) -> None:

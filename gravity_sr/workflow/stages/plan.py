@@ -18,6 +18,7 @@ from gravity_sr.workflow.stages.sources import (
     find_ships,
     find_source,
 )
+from gravity_sr.workflow.workspace import digest
 
 JOINED_MOST_CELLS = 100_000_000
 """A larger region gets tiles alone; `export` joins them."""
@@ -65,6 +66,19 @@ class Plan:
     def output(self) -> Path:
         """The output folder."""
         return self.recipe.path(self.recipe.output)
+
+    @property
+    def signature(self) -> str:
+        """A digest of the inputs' content and of the settings that shape the result."""
+        inputs = {
+            "satellite": self.satellite,
+            "reference": self.reference,
+            "truth": self.truth,
+            "ships": sorted(file.key for file in self.ships),
+            "model": self.model and self.model.key,
+        }
+        places = {"folder", "output", "catalogs", "workers", "scheduler", "device"}
+        return digest(inputs, self.recipe.model_dump(exclude={*inputs, *places}))
 
     @property
     def tiles(self) -> list[Lattice]:

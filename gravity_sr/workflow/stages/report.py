@@ -21,7 +21,7 @@ PICTURES = ("map.png", "report.html")
 
 def report(workspace: Workspace, outcome: Outcome, evaluation: Path) -> None:
     """Write what is made from all the tiles together."""
-    mosaic = Mosaic.of(outcome.output)
+    mosaic = Mosaic.of(workspace.path())
     cells, lattice = mosaic.lattice.rows * mosaic.lattice.columns, overview_lattice(mosaic.lattice)
     parts = [
         Piece(digest(outcome.key, tile), partial(_reduce, path, tile, mosaic.variables, lattice))

@@ -1,9 +1,11 @@
 """Run the stages in order, up to the one asked for."""
 
 from gravity_sr.errors import GravityError
+from gravity_sr.products.layout import MODEL, is_out_of_date
 from gravity_sr.products.readings import READINGS
-from gravity_sr.products.tiles import tile_names
+from gravity_sr.products.tiles import PATTERN, tile_names
 from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.result import Result
 from gravity_sr.workflow.stages import STAGES
 from gravity_sr.workflow.stages.clean import clean, describe, publish_readings
 from gravity_sr.workflow.stages.evaluate import METRICS
@@ -15,10 +17,11 @@ from gravity_sr.workflow.stages.sources import close_sources
 from gravity_sr.workflow.stages.train import MODEL_FILES, learn
 from gravity_sr.workflow.terminal import Terminal
 from gravity_sr.workflow.workspace import Piece, Workers, Workspace, digest
+from gravity_sr.workflow.workspace.models import earlier_models
 
 
-def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> None:
-    """Run every stage up to and including `until`."""
+def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
+    """Run every stage up to and including `until`, and return what they made."""
     if until not in STAGES:
         raise GravityError(f"until: {until} is not a stage; they are {', '.join(STAGES)}")
     stages = STAGES[: STAGES.index(until) + 1]
@@ -30,19 +33,34 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> None:
         plan = Plan.of(recipe, needs_region="predict" in stages)
         workers = Workers(recipe.workers, recipe.scheduler)
         with Workspace.open(plan.output, workers, terminal) as workspace:
-            _check(workspace, plan, stages)
-            _run(workspace, plan, stages)
-            workspace.prune()
+            workspace.begin(plan.signature)
+            try:
+                _check(workspace, plan, stages)
+                _run(workspace, plan, stages)
+                if until == STAGES[-1]:
+                    workspace.finish()
+                workspace.prune()
+                if "clean" in stages:
+                    terminal.say(f"The results are in {workspace.path()}")
+            finally:
+                if is_out_of_date(plan.output):
+                    terminal.warn(
+                        f"The earlier result in {plan.output} is out of date. It stays whole "
+                        "until a run replaces all of it."
+                    )
+            return Result(workspace.path())
     finally:
         close_sources()
 
 
 def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
     """Stop before long work if the result could not be written, or the satellite is wrong."""
+    # Anything else that is named as a tile would be read as one of the new result's.
+    others = [f"tiles/{path.name}" for path in plan.output.glob(f"tiles/{PATTERN}")]
     products = {
         "clean": [READINGS],
         "train": () if plan.model else MODEL_FILES,
-        "fuse": tile_names(plan.tiles),
+        "fuse": [*tile_names(plan.tiles), *others],
         "evaluate": [METRICS],
         "report": JOINED + PICTURES,
     }
@@ -52,6 +70,12 @@ def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
         shape = f"{plan.lattice.columns:,} x {plan.lattice.rows:,} cells"
         tiles = f"{len(plan.tiles):,} tile{'s' * (len(plan.tiles) > 1)}"
         workspace.terminal.say(f"{plan.title}: {shape} in {tiles}, up to {size / 1e6:,.0f} MB")
+    given = plan.model and plan.model.folder
+    if given and given.name == MODEL and (earlier := earlier_models(given.parent)):
+        workspace.terminal.say(
+            f"{given} holds the latest of the models trained there. The earlier ones, which "
+            f"never change, are in {earlier[0].parent}"
+        )
     if plan.recipe.scheduler:
         workspace.workers.client()
     key = digest(plan.satellite, plan.reference, plan.lattice)
@@ -69,9 +93,6 @@ def _run(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
         reasons = "; ".join(f"{entry['source']}: {entry['reason']}" for entry in left_out[:5])
         raise GravityError(f"ships: no cruise is left to use. {reasons}")
     describe(workspace.terminal, cruises, left_out)
-    settings = plan.recipe.model_dump(exclude={"folder", "workers", "scheduler"})
-    inputs = plan.satellite, plan.reference, plan.model and plan.model.key, left_out
-    workspace.begin(digest(settings, inputs, [c.key for c in cruises]), keep=MODEL_FILES)
     publish_readings(workspace, cruises)
     model = plan.model or learn(workspace, plan, cruises, stages)
     if "predict" in stages:

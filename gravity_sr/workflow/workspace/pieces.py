@@ -1,34 +1,10 @@
 """A piece of work: a folder of files, named by a digest of all that determines them."""
 
-import hashlib
 import shutil
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
-from gravity_sr import __version__
-
-
-def digest(*parts: Any) -> str:
-    """Hash arrays and tables by their content, and anything else by its repr."""
-    hasher = hashlib.sha256(__version__.encode())
-    for part in parts:
-        if isinstance(part, pd.DataFrame):
-            part = pd.util.hash_pandas_object(part, index=False).to_numpy()
-        data = part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode()
-        hasher.update(hashlib.sha256(data).digest())
-    return hasher.hexdigest()[:32]
-
-
-def file_digest(path: Path) -> str:
-    """Return the SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
