@@ -25,12 +25,6 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Write a small text file so that a kill leaves the old one or the new."""
-    with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8")
-
-
 def ordinary_mode() -> int:
     """Return the permissions that the umask gives a new file."""
     umask = os.umask(0o022)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from gravity_sr.errors import GravityError
-from gravity_sr.files import locked, write_whole
+from gravity_sr.files import locked
 from gravity_sr.products.layout import MODEL, PRIVATE
 from gravity_sr.workflow.terminal import Terminal
 from gravity_sr.workflow.workspace.manifest import Manifest
@@ -48,7 +48,7 @@ class Workspace:
     def begin(self, signature: str) -> None:
         """Start a run whose inputs and settings have this digest."""
         if not self._attempt.exists() or self._attempt.read_text() != signature:
-            write_whole(self._attempt, signature)
+            self.results.note(self._attempt, signature)
         self.results.begin(signature)
 
     def finish(self) -> None:

@@ -11,7 +11,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from gravity_sr.files import write_whole
 from gravity_sr.products.layout import OUT_OF_DATE, PRIVATE, REPLACING, UNFINISHED
 from gravity_sr.workflow.workspace.manifest import Manifest
 from gravity_sr.workflow.workspace.models import is_model_file, move
@@ -33,7 +32,7 @@ class Results:
     def __init__(self, root: Path, pieces: Path, manifest: Manifest) -> None:
         self.root, self.pieces, self.manifest = root, pieces, manifest
         self.waiting, self.place = root / UNFINISHED, root
-        self._signature = ""
+        self._signature, self._partial = "", root / PRIVATE / "partial-file"
         self._made: dict[str, str] = {}
 
     @property
@@ -48,6 +47,7 @@ class Results:
 
     def recover(self) -> None:
         """Complete a replacement that was cut short, and take back an unfinished run's products."""
+        self._partial.unlink(missing_ok=True)
         if (self.root / REPLACING).exists():
             self._signature = (self.root / REPLACING).read_text()
             self._replace()
@@ -83,11 +83,11 @@ class Results:
         self._gather(self.waiting)
         if not ahead:
             self.manifest.claim(self.root, made)
-            write_whole(self.root / REPLACING, self._signature)
+            self.note(self.root / REPLACING, self._signature)
             self._replace()
 
     def _mark(self) -> None:
-        write_whole(self.root / OUT_OF_DATE, _OLD)
+        self.note(self.root / OUT_OF_DATE, _OLD)
         self.place = self.waiting
 
     def _gather(self, folder: Path) -> None:
@@ -104,7 +104,7 @@ class Results:
                 self.copy((self.waiting if folder == self.root else self.root) / name, target)
 
     def _replace(self) -> None:
-        write_whole(self.root / OUT_OF_DATE, _CUT_SHORT)
+        self.note(self.root / OUT_OF_DATE, _CUT_SHORT)
         old, new = self.held(self.root), self.held(self.waiting)
         self.manifest.claim(self.root, new)
         for name, origins in old.items():
@@ -117,7 +117,7 @@ class Results:
 
     def _settle(self) -> None:
         """Note that the result is this run's, and clear away what waited for that."""
-        write_whole(self.root / PRIVATE / "signature", self._signature)
+        self.note(self.root / PRIVATE / "signature", self._signature)
         (self.root / OUT_OF_DATE).unlink(missing_ok=True)
         (self.root / REPLACING).unlink(missing_ok=True)
         for name in (spare := self.held(self.waiting)):
@@ -134,11 +134,13 @@ class Results:
             self.copy(path, target)
 
     def copy(self, path: Path, target: Path) -> None:
-        """Copy a file with its date, by way of a name that the next run would sweep up."""
-        partial = self.pieces / "copies" / "partial-copy"
-        partial.mkdir(parents=True, exist_ok=True)
-        move(Path(shutil.copy2(path, partial)), target)
-        partial.rmdir()
+        """Copy a file with its date, so that it appears whole."""
+        move(Path(shutil.copy2(path, self._partial)), target)
+
+    def note(self, path: Path, text: str) -> None:
+        """Write a text so that it appears whole."""
+        self._partial.write_text(text)
+        move(self._partial, path)
 
 
 def _kind(name: str) -> str:
