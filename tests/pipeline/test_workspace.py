@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import shutil
 import signal
 import sys
 import warnings
@@ -109,8 +110,9 @@ def test_a_kill_at_any_step_leaves_one_whole_result_and_every_model(tmp_path, mo
     if not links:
         monkeypatch.setattr(os, "link", refuse(errno.EPERM))
     seen = set()
+    run(tmp_path / "old", OLD)
     for step in count():
-        run(root := tmp_path / str(step), OLD)
+        root = shutil.copytree(tmp_path / "old", tmp_path / str(step))
         if not was_killed(step, lambda root=root: run(root, NEW)):
             break
         whole = found(whole_result(root))

@@ -40,8 +40,10 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
                 if until == STAGES[-1]:
                     workspace.finish()
                 workspace.prune()
-                if "clean" in stages:
+                if "fuse" in stages:
                     terminal.say(f"The results are in {workspace.path()}")
+                elif "clean" in stages:
+                    terminal.say(f"The cleaned readings are in {workspace.path(READINGS)}")
             finally:
                 if is_out_of_date(plan.output):
                     terminal.warn(
