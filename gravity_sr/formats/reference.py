@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from gravity_sr.catalog.cache import cache_folder
 from gravity_sr.errors import GravityError
+from gravity_sr.formats import Source, TableLayout, open_grid
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Field
 from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients, reference_files
@@ -38,12 +40,12 @@ class HarmonicField:
         return self.sample(lattice.lon, lattice.lat[:, None]).astype(np.float32)
 
 
-def open_reference(path: Path) -> Field:
+def open_reference(source: Source, layout: TableLayout | None = None) -> Field:
     """Open a .gfc, .gfc.gz, .egm or .egm.cof model, or else any grid."""
-    if not holds_coefficients(path):
-        from gravity_sr.formats import open_grid
-
-        return open_grid(path)
+    if not isinstance(source, str | PathLike) or not holds_coefficients(path := Path(source)):
+        return open_grid(source, layout)
+    if given := list(layout.model_dump(exclude_none=True) if layout else ()):
+        raise GravityError(f"{path}: it holds coefficients, which take no {' or '.join(given)}")
     try:
         return HarmonicField(_cached_expansion(path))
     except OSError as error:

@@ -1,18 +1,40 @@
-"""A path or a catalog name, as a file."""
+"""An argument as a path, and a path or a catalog name as a file."""
 
+import os
 from pathlib import Path
 
 from gravity_sr.errors import GravityError
 
 PathLike = Path | str
 
+LONGEST_NAME, LONGEST_PATH = 255, 4000
+"""Bytes that file systems allow."""
+
+
+def path_fault(value: object, expected: str) -> str | None:
+    """Say why the value cannot be a path, or return None if it can."""
+    if not isinstance(value, str | os.PathLike):
+        return f"expected {expected}, not {type(value).__name__}"
+    text = os.fsencode(value)
+    longest = max(map(len, text.replace(b"\\", b"/").split(b"/")))
+    if longest > LONGEST_NAME or len(text) > LONGEST_PATH or b"\n" in text or b"\0" in text:
+        return f"expected {expected}, but no file can have this text as its name"
+    return None if text else f"expected {expected}, but it is empty"
+
+
+def as_path(value: object, argument: str, expected: str = "a path") -> Path:
+    """Return the value as a path, or refuse it and say what the argument takes."""
+    if fault := path_fault(value, expected):
+        raise GravityError(f"{argument}: {fault}")
+    return Path(value).expanduser()  # type: ignore[arg-type]
+
 
 def located(source: PathLike) -> Path:
     """Return an existing path as it is, and else the catalog's file of that name."""
     from gravity_sr.catalog import Catalog
 
-    if Path(source).exists():
-        return Path(source)
+    if (path := Path(source).expanduser()).exists():
+        return path
     if str(source) not in Catalog.load():
         raise GravityError(f"{source}: no such file, and no such name in the catalog")
     return Catalog.load().fetch(str(source))

@@ -11,10 +11,11 @@ from gravity_sr.catalog.yamlfile import read_yaml
 from gravity_sr.errors import GravityError
 from gravity_sr.geometry import Region, wrap_longitude
 from gravity_sr.workflow import recipe
+from gravity_sr.workflow.locating import as_path
 from gravity_sr.workflow.recipe import Recipe
 
 SECTIONS = {
-    "ships": recipe.Ships,
+    **dict.fromkeys(("ships", "satellite", "reference", "truth"), recipe.Entry),
     "cleaning": recipe.CleaningRules,
     "cruises": recipe.CruiseRules,
     "exclude": recipe.Stretch,
@@ -32,6 +33,9 @@ satellite: ssv32.1   # a catalog name (gravity-sr fetch lists them) or a grid fi
 reference: egm2008   # likewise; used to screen the ships
 ships: []            # files, folders, globs, archives: [tracks/, "mgds/*.grd"]
 output: out
+
+# A grid or a ship entry may also say how its table is laid out:
+# satellite: {{path: cut.xyz, lon: 2, lat: 1, gravity: 3, units: 0.1 mGal}}
 
 # model: ../other/out/model   # use this model and skip training
 # transfer: true              # allow a model that was trained on another satellite product
@@ -55,23 +59,31 @@ def load_recipe(source: Path | str | Mapping[str, Any] | Recipe) -> Recipe:
     if isinstance(source, Mapping):
         name, keys, folder = "recipe", source, Path.cwd()
     else:
-        name, keys, folder = str(source), read_yaml(Path(source)), Path(source).absolute().parent
+        path = as_path(source, "recipe", "a path or a mapping")
+        name, keys, folder = str(source), read_yaml(path), path.absolute().parent
     if not isinstance(keys, Mapping) or not keys:
         raise GravityError(f"{name}: a recipe is lines of `key: value`; gravity-sr init writes one")
     try:
-        loaded = Recipe.model_validate(dict(keys))
-    except ValidationError as error:
-        raise GravityError(f"{name}: {'; '.join(map(_explain, error.errors()))}") from None
+        return checked_recipe(keys, folder)
     except GravityError as error:
         raise GravityError(f"{name}: {error}") from None
-    return loaded.model_copy(update={"folder": folder / loaded.folder})
+
+
+def checked_recipe(keys: Mapping[str, Any], folder: Path | None = None) -> Recipe:
+    """Return the recipe of these keys, whose paths start from `folder`, or else from here."""
+    try:
+        loaded = Recipe.model_validate(dict(keys))
+    except ValidationError as error:
+        raise GravityError("; ".join(map(_explain, error.errors()))) from None
+    return loaded.model_copy(update={"folder": (folder or Path.cwd()) / loaded.folder})
 
 
 def _explain(fault: Mapping[str, Any]) -> str:
     place = [str(part) for part in fault["loc"]]
     if fault["type"] != "extra_forbidden":
         cause = fault["msg"].removeprefix("Value error, ")
-        shown = "" if isinstance(fault["input"], dict) else f" (got {fault['input']!r:.60})"
+        brief = isinstance(fault["input"], str | int | float | list | tuple)
+        shown = f" (got {' '.join(repr(fault['input']).split()):.60})" if brief else ""
         return f"{'.'.join(place)}: {cause}{shown}"
     section = next((SECTIONS[part] for part in reversed(place[:-1]) if part in SECTIONS), Recipe)
     known = list(section.model_fields)  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ from pydantic import (
 
 from gravity_sr.workflow.recipe.rules import CleaningRules, CruiseRules, FusionRules, Holdout
 from gravity_sr.workflow.recipe.section import Box, Lower, Section, as_list
-from gravity_sr.workflow.recipe.sources import Ships
+from gravity_sr.workflow.recipe.sources import Entry, Name
 from gravity_sr.workflow.recipe.training import Training
 
 
@@ -19,15 +19,15 @@ class Recipe(Section):
     """One run. Paths are relative to `folder`, which is where the recipe's file lies."""
 
     region: Box | None = None
-    satellite: str = "ssv32.1"
-    reference: str = "egm2008"
-    ships: Annotated[list[Ships], BeforeValidator(as_list)] = []
-    model: str | None = None
+    satellite: Entry = Entry(path="ssv32.1")
+    reference: Entry = Entry(path="egm2008")
+    ships: Annotated[list[Entry], BeforeValidator(as_list)] = []
+    model: Name | None = None
     transfer: bool = False
-    output: str = "out"
+    output: Name = "out"
     title: str = ""
-    truth: str | None = None
-    catalogs: Annotated[list[str], BeforeValidator(as_list)] = []
+    truth: Entry | None = None
+    catalogs: Annotated[list[Name], BeforeValidator(as_list)] = []
     cleaning: CleaningRules = CleaningRules()
     cruises: dict[Annotated[str, Lower], CruiseRules] = {}
     holdout: Holdout = Holdout()
@@ -38,11 +38,6 @@ class Recipe(Section):
     scheduler: str | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], Lower] = "auto"
     folder: Path = Path()
-
-    @field_validator("satellite", "reference", "model", "output", "truth", mode="before")
-    @classmethod
-    def _as_text(cls, value: Any) -> Any:
-        return str(value) if isinstance(value, Path) else value
 
     @field_validator("tile_degrees")
     @classmethod

@@ -1,5 +1,6 @@
 """The kinds of value that all parts of a recipe share."""
 
+from collections.abc import Iterator, Set
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -33,6 +34,8 @@ def parse_region(value: Any) -> Region:
 
 def as_list(value: Any) -> Any:
     """Take one item for a list of one, and an empty key for a list of none."""
+    if isinstance(value, Iterator | Set):
+        return list(value) if isinstance(value, Iterator) else sorted(value, key=str)
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 

@@ -1,31 +1,60 @@
 """How a recipe names its ships and grids."""
 
-from typing import Any
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+import pandas as pd
+import xarray as xr
+from pydantic import PlainSerializer, PlainValidator, model_validator
 
 from gravity_sr.formats.layout import TableLayout
+from gravity_sr.workflow.locating import path_fault
+
+Data: TypeAlias = pd.DataFrame | xr.DataArray | xr.Dataset
 
 
-class Ships(TableLayout):
-    """A file, folder, glob, archive or catalog name, with the layout of its tables."""
+@dataclass(frozen=True)
+class InMemory:
+    """A table or an array that stands where a path would. `name` is its type."""
 
-    path: str = Field(min_length=1)
+    name: str
+    data: Data = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _name(value: Any, expected: str = "a path") -> str:
+    if fault := path_fault(value, expected):
+        raise ValueError(fault)
+    return os.fspath(value)
+
+
+def _name_or_data(value: Any) -> str | InMemory:
+    if isinstance(value, InMemory):
+        return value
+    if isinstance(value, Data):
+        return InMemory(type(value).__name__, value)
+    return _name(value, "a path, a catalog name, a DataFrame or a DataArray")
+
+
+Name = Annotated[str, PlainValidator(_name), PlainSerializer(str)]
+
+
+class Entry(TableLayout):
+    """A file, a catalog name or data in memory, with its layout. Ships may be a folder or glob."""
+
+    path: Annotated[str | InMemory, PlainValidator(_name_or_data), PlainSerializer(str)]
 
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, entry: Any) -> Any:
-        if not isinstance(entry, dict):
-            return {"path": str(entry)}
-        numbered = {k for k in ("lon", "lat", "gravity", "time") if str(entry.get(k)).isdecimal()}
-        return (
-            entry
-            | {key: int(entry[key]) for key in numbered}
-            | {"path": str(entry.get("path", ""))}
-        )
+        if isinstance(entry, Data) or not isinstance(entry, Mapping):
+            return {"path": _name_or_data(entry)}
+        columns = {k: entry.get(k) for k in ("lon", "lat", "gravity", "time")}
+        return dict(entry) | {k: int(str(v)) for k, v in columns.items() if str(v).isdecimal()}
 
     @property
     def layout(self) -> TableLayout:

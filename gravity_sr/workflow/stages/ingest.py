@@ -1,26 +1,31 @@
-"""Ingest: read each ship file once, name its cruises, and count a repeated cruise once."""
+"""Ingest: read each ship file once, and keep a table of each distinct cruise."""
 
 import json
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats import NoGravityError, find_duplicates, read_ships
-from gravity_sr.formats.folders import file_stem
+from gravity_sr.formats import Cruise
+from gravity_sr.workflow.stages.distinct import Found, LeftOut, distinct_cruises, read_file
 from gravity_sr.workflow.stages.sources import ShipFile
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
+
+__all__ = ["LeftOut", "RawCruise", "check_names", "ingest"]
 
 
 @dataclass(frozen=True)
 class RawCruise:
-    """A cruise as read. `required` is true if the recipe names a file that holds it alone."""
+    """A cruise as read. `required` is true if the recipe names a file that holds it alone.
+
+    `names` are those that mean it in a recipe, and `copies` those of its copies that were left out.
+    """
 
     name: str
-    stem: str
+    names: tuple[str, ...]
     source: str
     key: str
     table: Path
@@ -28,93 +33,63 @@ class RawCruise:
     required: bool
     notes: tuple[str, ...]
     fingerprint: str
+    copies: tuple[str, ...] = ()
 
     def answers_to(self, name: str) -> bool:
         """Tell whether a lower-case name in the recipe means this cruise, or its file."""
-        return name in (self.name.lower(), self.stem.lower(), Path(self.source).name.lower())
-
-
-LeftOut = dict[str, str]
-"""A source and the reason."""
+        return name in self.names
 
 
 def ingest(workspace: Workspace, files: list[ShipFile]) -> tuple[list[RawCruise], list[LeftOut]]:
     """Return the distinct cruises that hold gravity, and what was left out."""
-    pieces = [Piece(file.key, partial(_read, file)) for file in files]
-    seconds = sum(file.path.stat().st_size for file in files) / 3e7
-    cruises, left_out = [], []
-    for file, folder in zip(files, workspace.build("ingest", pieces, seconds), strict=True):
-        found = json.loads((folder / "cruises.json").read_text())
-        alone = file.named and len(found) == 1
-        for index, facts in enumerate(found):
-            source = file.path.name + facts["member"]
-            if not facts["readings"]:
-                reason = "; ".join(facts["notes"])
-                if alone:
-                    raise NoGravityError(f"{file.path}: {reason}")
-                left_out.append({"source": source, "reason": reason})
-                continue
-            cruises.append(
-                RawCruise(
-                    facts["name"],
-                    file_stem(file.path),
-                    source,
-                    digest(folder.name, index),
-                    folder / f"{index}.parquet",
-                    facts["gridded"],
-                    alone,
-                    tuple(facts["notes"]),
-                    facts["fingerprint"],
-                )
-            )
-    columns = ["lon", "lat", "faa", "time", "correction"]
-    tables = [pd.read_parquet(c.table, columns=columns) for c in cruises if len(cruises) > 1]
-    repeats = find_duplicates(tables)
-    left_out += [
-        {"source": cruises[copy].source, "reason": f"the same cruise as {cruises[kept].source}"}
-        for copy, kept in repeats.items()
+    surveys = [file for file in files if not file.own]
+    pieces = [Piece(file.key, partial(_store, file)) for file in surveys]
+    seconds = sum(file.path.stat().st_size for file in surveys if not file.cruises) / 3e7
+    folders = workspace.build("ingest", pieces, seconds)
+    found, left_out = distinct_cruises(files, [_load(folder) for folder in folders])
+    homes = {id(file): folder for file, folder in zip(surveys, folders, strict=True)}
+    cruises, cuts = [], []
+    for one in found:
+        table = homes[id(one.file)] / f"{one.index}.parquet"
+        key = digest(table.parent.name, one.index, one.kept)
+        if one.kept is not None:
+            cuts.append(Piece(key, partial(_cut, table, one.kept)))
+            table = workspace.folder("repeats", key) / table.name
+        cruises.append(_raw(one, key, table))
+    if cuts:
+        workspace.build("repeats", cuts, here=True)
+    return cruises, left_out
+
+
+def _raw(one: Found, key: str, table: Path) -> RawCruise:
+    cruise, required = one.cruise, one.file.named and one.alone
+    facts = cruise.gridded, required, cruise.notes, one.fingerprint, one.copies
+    return RawCruise(cruise.name, one.names, cruise.source, key, table, *facts)
+
+
+def _store(file: ShipFile, folder: Path) -> None:
+    facts = []
+    for index, cruise in enumerate(read_file(file)):
+        cruise.readings.to_parquet(folder / f"{index}.parquet")
+        facts.append([cruise.name, cruise.source, cruise.gridded, cruise.notes])
+    (folder / "facts.json").write_text(json.dumps(facts))
+
+
+def _load(folder: Path) -> list[Cruise]:
+    facts = json.loads((folder / "facts.json").read_text())
+    return [
+        Cruise(name, source, pd.read_parquet(folder / f"{index}.parquet"), gridded, tuple(notes))
+        for index, (name, source, gridded, notes) in enumerate(facts)
     ]
-    return _named_apart([c for index, c in enumerate(cruises) if index not in repeats]), left_out
 
 
-def _read(file: ShipFile, folder: Path) -> None:
-    try:
-        cruises = read_ships(file.path, file.layout)
-    except NoGravityError as error:
-        reason = str(error).removeprefix(f"{file.path}: ")
-        facts = [{"member": "", "readings": 0, "notes": [reason]}]
-    else:
-        facts = [
-            {
-                "name": cruise.name,
-                "member": cruise.source.removeprefix(str(file.path)),
-                "readings": len(cruise.readings),
-                "gridded": cruise.gridded,
-                "notes": cruise.notes,
-                "fingerprint": cruise.fingerprint,
-            }
-            for cruise in cruises
-        ]
-        for index, cruise in enumerate(cruises):
-            cruise.readings.to_parquet(folder / f"{index}.parquet")
-    (folder / "cruises.json").write_text(json.dumps(facts))
-
-
-def _named_apart(cruises: list[RawCruise]) -> list[RawCruise]:
-    """Sort by name, and number different cruises that have the same one."""
-    seen: Counter[str] = Counter()
-    named = []
-    for cruise in sorted(cruises, key=lambda cruise: (cruise.name.lower(), cruise.fingerprint)):
-        seen[name := cruise.name.lower()] += 1
-        named.append(
-            cruise if seen[name] == 1 else replace(cruise, name=f"{cruise.name}~{seen[name]}")
-        )
-    return named
+def _cut(table: Path, rows: np.ndarray, folder: Path) -> None:
+    pd.read_parquet(table).iloc[rows].reset_index(drop=True).to_parquet(folder / table.name)
 
 
 def check_names(setting: str, names: list[str], cruises: list[RawCruise]) -> None:
     """Refuse a recipe that speaks of a cruise which is not there."""
     for name in names:
-        if not any(cruise.answers_to(name) for cruise in cruises):
+        if not any(cruise.answers_to(name) or name in cruise.copies for cruise in cruises):
             known = ", ".join(cruise.name for cruise in cruises[:30]) or "none"
             raise GravityError(f"{setting}: no cruise is called {name}; the cruises are {known}")

@@ -1,28 +1,45 @@
-"""Turn the names in a recipe into files, before any long work starts."""
+"""Turn the entries of a recipe into files or data, before any long work starts."""
 
 import glob
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from gravity_sr.catalog import Catalog
 from gravity_sr.errors import GravityError
-from gravity_sr.formats import Grid, TableLayout, find_ship_files, open_grid, sidecars
+from gravity_sr.formats import (
+    Cruise,
+    Grid,
+    TableLayout,
+    find_ship_files,
+    is_own_product,
+    open_grid,
+    read_ships,
+    sidecars,
+)
 from gravity_sr.formats.folders import is_ship_file
 from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry.fields import Field
 from gravity_sr.physics.coefficients import holds_coefficients, reference_files
-from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.recipe import Entry, InMemory, Recipe
+from gravity_sr.workflow.recipe.sources import Data
+from gravity_sr.workflow.stages.claims import Claims
 from gravity_sr.workflow.workspace import digest, file_digest
 
 
 @dataclass(frozen=True)
 class Source:
-    """A grid or a set of coefficients. Its repr, and so any key, leaves out where it lies."""
+    """A grid or a set of coefficients. `content` is a digest of its values and its layout."""
 
     name: str
     content: str
-    path: Path = field(repr=False)
+    data: Path | Data = field(compare=False, repr=False)
+    layout: TableLayout = field(default=TableLayout(), compare=False, repr=False)
+
+    @property
+    def path(self) -> Path:
+        """Its file or, for messages about data in memory, its name."""
+        return self.data if isinstance(self.data, Path) else Path(self.name)
 
     def grid(self) -> Grid:
         """Return it as a grid, opened once in a process."""
@@ -35,7 +52,7 @@ class Source:
 
 @lru_cache(4)
 def _opened(source: Source, as_reference: bool) -> Field:
-    return open_reference(source.path) if as_reference else open_grid(source.path)
+    return (open_reference if as_reference else open_grid)(source.data, source.layout)
 
 
 def close_sources() -> None:
@@ -43,8 +60,10 @@ def close_sources() -> None:
     _opened.cache_clear()
 
 
-def check_source(recipe: Recipe, catalog: Catalog, kind: str, name: str) -> None:
+def check_source(recipe: Recipe, catalog: Catalog, kind: str, entry: Entry) -> None:
     """Refuse a name that is neither a file nor a catalog entry of that kind."""
+    if isinstance(name := entry.path, InMemory):
+        return
     if name in catalog and catalog[name].kind != kind:
         raise GravityError(f"{kind}: {name} is in the catalog as {catalog[name].kind}")
     if name not in catalog and not recipe.path(name).is_file():
@@ -52,63 +71,110 @@ def check_source(recipe: Recipe, catalog: Catalog, kind: str, name: str) -> None
         raise GravityError(f"{kind}: {recipe.path(name)} is neither a file nor one of {known}")
 
 
-def product_name(recipe: Recipe, catalog: Catalog, name: str) -> str:
-    """Return the catalog name, or else the file name."""
-    return catalog[name].name if name in catalog else recipe.path(name).name
+def fetch_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Path | Data:
+    """Return the entry's data or its file, which is downloaded if need be."""
+    if isinstance(name := entry.path, InMemory):
+        return name.data
+    return catalog.fetch(name) if name in catalog else recipe.path(name)
 
 
-def find_source(recipe: Recipe, catalog: Catalog, name: str) -> Source:
-    """Return the named file, downloading it if need be."""
-    path = catalog.fetch(name) if name in catalog else recipe.path(name)
-    files = reference_files(path) if holds_coefficients(path) else [path]
-    return Source(product_name(recipe, catalog, name), digest(*map(file_digest, files)), path)
+def find_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Source:
+    """Return the entry's grid or coefficients, under its catalog name or else its file's."""
+    data, name = fetch_source(recipe, catalog, entry), str(entry.path)
+    if isinstance(data, Path):
+        name = catalog[name].name if name in catalog else data.name
+        files = reference_files(data) if holds_coefficients(data) else [data]
+        content = [file_digest(file) for file in files]
+    else:
+        grid = open_grid(data, entry.layout)
+        content = [digest(grid.frame.name, grid.region.bounds, grid.shape)]
+        content += [digest(band) for _, band in grid.bands()]
+    return Source(name, digest(content, entry.layout), data, entry.layout)
 
 
 @dataclass(frozen=True)
 class ShipFile:
-    """`named` is true if the recipe names this very file, rather than a folder or a glob."""
+    """`named` is true if the recipe names this very file, rather than a folder or a glob.
+
+    `own` marks a product of this program that a folder or a glob holds. Data in memory comes as
+    `cruises`, and then `path` is only what to call it.
+    """
 
     path: Path
     layout: TableLayout
     named: bool
+    claims: Claims
+    own: bool = False
+    cruises: tuple[Cruise, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def key(self) -> str:
         """A digest of all that its readings depend on."""
-        content = map(file_digest, [self.path, *sidecars(self.path)])
-        return digest(self.path.name, self.layout, *content)
+        if self.cruises:
+            parts = (part for c in self.cruises for part in (c.name, c.notes, c.readings))
+            return digest(self.path.name, self.cruises[0].gridded, *parts)
+        content = [file_digest(file) for file in (self.path, *sidecars(self.path))]
+        return digest(self.path.name, self.layout, content)
 
 
 def find_ships(recipe: Recipe, catalog: Catalog) -> list[ShipFile]:
-    """Return each ship file once. An entry for the file itself overrides that of its folder."""
+    """Return each ship file once, then the data in memory.
+
+    An entry for the file itself overrides that of its folder.
+    """
     found: dict[Path, ShipFile] = {}
-    # A recipe may keep its grids and its output in the folder that holds its ships.
-    grids = (recipe.satellite, recipe.reference, recipe.truth or "")
-    others = {recipe.path(name).resolve() for name in grids}
-    output = recipe.path(recipe.output).resolve()
+    claims = Claims.of(recipe)
     for entry in sorted(recipe.ships, key=lambda entry: entry.path in catalog):
-        path = recipe.path(entry.path)
-        if entry.path in catalog and not path.exists():
-            check_source(recipe, catalog, "ships", entry.path)
-            path = catalog.fetch(entry.path)
-        files = [path] if path.is_file() else _expand(path, entry.path, recipe.folder)
-        if not path.is_file():
-            inside = path.resolve().is_relative_to(output)
-            files = [
-                file
-                for file in files
-                if file.resolve() not in others
-                and (inside or not file.resolve().is_relative_to(output))
-            ]
-        if not files:
-            what = "holds no data file" if path.is_dir() else "matches no file"
-            raise GravityError(f"ships: {entry.path} {what} (looked for {path})")
-        for file in files:
-            if path.is_file() or file.resolve() not in found:
-                found[file.resolve()] = ShipFile(file, entry.layout, named=path.is_file())
+        if isinstance(name := entry.path, InMemory):
+            continue
+        path = recipe.path(name)
+        if name in catalog and not path.exists():
+            check_source(recipe, catalog, "ships", entry)
+            path = catalog.fetch(name)
+        if path.is_file():
+            found[path.resolve()] = ShipFile(path, entry.layout, True, claims)
+            continue
+        for file in _files_within(recipe, path, name):
+            if (real := file.resolve()) not in found:
+                found[real] = ShipFile(file, entry.layout, False, claims, is_own_product(file))
     # A shell's glob names header files too; each is read with its data.
     headers = {header.resolve() for file in found.values() for header in sidecars(file.path)}
-    return [file for path, file in found.items() if path not in headers]
+    return [file for path, file in found.items() if path not in headers] + _held(recipe, claims)
+
+
+def _held(recipe: Recipe, claims: Claims) -> list[ShipFile]:
+    """Read the ships in memory. Several are called DataFrame1, DataFrame2 and so on."""
+    held = [(e.path, e.layout) for e in recipe.ships if isinstance(e.path, InMemory)]
+    files = []
+    for number, (given, layout) in enumerate(held, 1):
+        label = f"{given}{number}" if len(held) > 1 else given.name
+        try:
+            cruises = read_ships(given.data, layout)
+        except GravityError as error:
+            raise type(error)(str(error).replace(given.name, label, 1)) from None
+        named = (
+            replace(cruise, name=label if cruise.name == given.name else cruise.name, source=label)
+            for cruise in cruises
+        )
+        files.append(ShipFile(Path(label), layout, True, claims, cruises=tuple(named)))
+    return files
+
+
+def _files_within(recipe: Recipe, path: Path, name: str) -> list[Path]:
+    """Return the files of a folder or a glob, but for the recipe's own grids and output."""
+    grids = (entry.path for entry in (recipe.satellite, recipe.reference, recipe.truth) if entry)
+    others = {recipe.path(grid).resolve() for grid in grids if isinstance(grid, str)}
+    output = recipe.path(recipe.output).resolve()
+    inside = path.resolve().is_relative_to(output)
+    files = [
+        file
+        for file in _expand(path, name, recipe.folder)
+        if file.resolve() not in others and (inside or not file.resolve().is_relative_to(output))
+    ]
+    if not files:
+        what = "holds no data file" if path.is_dir() else "matches no file"
+        raise GravityError(f"ships: {name} {what} (looked for {path})")
+    return files
 
 
 def _expand(path: Path, pattern: str, folder: Path) -> list[Path]:
