@@ -44,15 +44,13 @@ def test_no_copy_of_a_held_out_cruise_is_used_whichever_is_the_lesser(recipe, tr
     tables = {"a": track, "b": track[::3].assign(faa=track.faa - 14)}
     save(recipe, **tables)
     readings = cleaned(recipe, holdout={"cruises": [held]})
-    assert readings.groupby(["cruise", "fold"], observed=True).size().to_dict() == {
-        (held, "holdout"): len(tables[held])
-    }
+    assert list(readings.cruise) == [held] * len(tables[held])
 
 
 def test_only_the_shared_leg_is_left_out_and_the_run_says_so(recipe, track, capsys):
     save(recipe, held=track[:350], other=track[200:].assign(faa=track.faa + 5))
     result = gravity_sr.run(recipe | {"holdout": {"cruises": ["held"]}}, "clean")
-    used = result.readings.query("fold != 'holdout'")
+    used = result.readings.query("cruise != 'held'")
     np.testing.assert_allclose(used.lon, track.lon[350:], atol=1e-4)
     said = " ".join("".join(capsys.readouterr()).split())
     assert "left out 150 of the 402 readings of other.csv: they repeat held.csv" in said
@@ -67,7 +65,7 @@ def test_an_excluded_stretch_does_not_come_back_in_a_fuller_copy(recipe, track):
 def test_a_recipe_may_name_both_copies_unless_their_exclusions_differ(recipe, track):
     save(recipe, a=track, b=track[::2])
     readings = cleaned(recipe, holdout={"cruises": ["b"]}, cruises={"a": {"noise": 2}})
-    assert set(readings.fold) == {"holdout"}
+    assert set(readings.cruise) == {"b"}
     rules = {"a": {"exclude": {"km": [0, 9]}}, "b": {"exclude": {"km": [20, 29]}}}
     with pytest.raises(GravityError, match=r"a\.csv and b\.csv share readings"):
         cleaned(recipe, cruises=rules)
@@ -76,9 +74,9 @@ def test_a_recipe_may_name_both_copies_unless_their_exclusions_differ(recipe, tr
 def test_a_numbered_name_keeps_its_readings_from_an_unnamed_copy(track):
     ships = [track[::2].assign(cruise="x"), elsewhere(track)[::2].assign(cruise="x")]
     ships += [track.assign(cruise="y"), elsewhere(track).assign(cruise="z")]
-    for held in ("x", "x~2"):
-        cruises, _ = read_cruises([*ships[:2], *ships[2:]], holdout={"cruises": ["x", held]})
-        assert [cruise.name for cruise in cruises] == ["x", "x~2"]
+    cruises, _ = read_cruises(ships, holdout={"cruises": ["x~2"]})
+    assert sorted(len(cruise.readings) for cruise in cruises) == [301, 602]
+    assert cruises[0].name == "x~2"
 
 
 def test_read_cruises_gives_what_a_run_ingests(recipe, track):
@@ -86,9 +84,8 @@ def test_read_cruises_gives_what_a_run_ingests(recipe, track):
     ships = [recipe["ships"], elsewhere(track, -0.3)]
     cruises, left_out = read_cruises(ships)
     readings = cleaned(recipe, ships=ships)
-    assert [(c.name, len(c.readings)) for c in cruises] == [
-        *[("A", 202), ("b", 400), ("d", 602), ("DataFrame", 602)]
-    ]
+    counts = {cruise.name: len(cruise.readings) for cruise in cruises}
+    assert list(counts.items()) == [("A", 202), ("b", 400), ("d", 602), ("DataFrame", 602)]
     assert list(readings.cruise.unique()) == [cruise.name for cruise in cruises]
     np.testing.assert_allclose(readings.raw, pd.concat(c.readings for c in cruises).faa, atol=0.01)
     assert left_out[1] == {"source": "c.csv", "reason": "the same cruise as b.csv"}

@@ -1,5 +1,6 @@
 """What a recipe says of cruises by name, which decides which copy of repeated readings stays."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
@@ -32,6 +33,10 @@ class Claims:
             excluded = Claim.PARTLY_EXCLUDED if isinstance(rules.exclude, list) else Claim.EXCLUDED
             names.append((name, excluded if rules.exclude else Claim.SETTINGS))
         return cls(tuple(names))
+
+    def unnumbered(self) -> "Claims":
+        """Return the claims with a name such as leg~2 standing for every cruise called leg."""
+        return Claims(tuple((re.sub(r"~\d+$", "", name), claim) for name, claim in self.names))
 
     def on(self, names: Collection[str]) -> Claim:
         """Return the strongest claim on a cruise that answers to these names."""

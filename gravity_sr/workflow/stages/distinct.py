@@ -77,10 +77,14 @@ def distinct_cruises(
             else:
                 left_out.append({"source": cruise.source, "reason": "; ".join(cruise.notes)})
     grids = {index for index, one in enumerate(found) if one.cruise.gridded}
-    overlaps = find_overlaps([one.cruise.readings for one in found], grids)
+    tables = [one.cruise.readings for one in found]
+    overlaps = find_overlaps(tables, grids)
     # A recipe may use a numbered name, and which cruises get a number depends on the repeats.
-    found = _named_apart(found, _repeats(found, overlaps))
-    repeats = _repeats(found, overlaps)
+    claims = [one.file.claims.unnumbered().on(one.names) for one in found]
+    found = _named_apart(found, find_repeats(tables, overlaps, claims))
+    claims = [one.file.claims.on(one.names) for one in found]
+    _check_exclusions(found, overlaps, claims)
+    repeats = find_repeats(tables, overlaps, claims)
     left_out += [_explained(found, index, repeat) for index, repeat in repeats.items()]
     kept = _without(found, repeats)
     return sorted(kept, key=lambda one: one.cruise.name.lower()), left_out
@@ -104,8 +108,7 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:LISTED]) + f" and {more:,} more" * (more > 0)
 
 
-def _repeats(found: list[Found], overlaps: list[Overlap]) -> dict[int, Repeat]:
-    claims = [one.file.claims.on(one.names) for one in found]
+def _check_exclusions(found: list[Found], overlaps: list[Overlap], claims: list[Claim]) -> None:
     for overlap in overlaps:
         pair = {overlap.table, overlap.other}
         if [claims[index] for index in pair] == [Claim.PARTLY_EXCLUDED] * 2:
@@ -117,7 +120,6 @@ def _repeats(found: list[Found], overlaps: list[Overlap]) -> dict[int, Repeat]:
                     "stretches excluded, which the other would bring back; list only one of them "
                     "under ships, or cut the shared readings from one"
                 )
-    return find_repeats([one.cruise.readings for one in found], overlaps, claims)
 
 
 def _named_apart(found: list[Found], repeats: dict[int, Repeat]) -> list[Found]:
