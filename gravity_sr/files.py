@@ -3,7 +3,6 @@
 import errno
 import os
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,6 +10,10 @@ from pathlib import Path
 
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, 524)
 """524 is Linux's own ENOTSUPP, which Cray's file systems return."""
+
+# HDF5 refuses to work where flock fails, and our files need no lock, as they appear whole. It reads
+# this when netCDF4 is first imported.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 
 @contextmanager
@@ -25,13 +28,6 @@ def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def ordinary_mode() -> int:
-    """Return the permissions that the umask gives a new file."""
-    umask = os.umask(0o022)
-    os.umask(umask)
-    return 0o666 & ~umask
-
-
 def locked(path: Path, *, wait: bool = True) -> AbstractContextManager[object]:
     """Hold a lock file against other processes. Unless told to `wait`, raise TimeoutError.
 
@@ -41,18 +37,19 @@ def locked(path: Path, *, wait: bool = True) -> AbstractContextManager[object]:
     from filelock import FileLock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    if not _has_locks(path.parent):
-        return nullcontext()
-    return FileLock(path, timeout=-1 if wait else 0, mode=ordinary_mode())
+    with path.open("a") as file:
+        if not _has_locks(file.fileno()):
+            return nullcontext()
+        by_umask = os.fstat(file.fileno()).st_mode & 0o777
+    return FileLock(path, timeout=-1 if wait else 0, mode=by_umask)
 
 
-def _has_locks(folder: Path) -> bool:
+def _has_locks(descriptor: int) -> bool:
     if sys.platform != "win32":
         import fcntl
 
-        with tempfile.TemporaryFile(dir=folder) as file:
-            try:
-                fcntl.flock(file.fileno(), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError as error:
-                return error.errno not in _NO_LOCKS
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return error.errno not in _NO_LOCKS
     return True

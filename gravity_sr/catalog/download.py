@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pooch
 import requests
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from gravity_sr.errors import GravityError
+from gravity_sr.files import locked
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0
@@ -24,8 +24,7 @@ log = logging.getLogger(__name__)
 def download(name: str, url: str, sha256: str | None, target: Path, progress: bool) -> None:
     """Download under a lock. pooch gives the file its name only once it is whole and checked."""
     pooch.get_logger().setLevel(logging.WARNING)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / ".lock"):
+    with locked(target.parent / ".lock"):
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 downloader = _Downloader(name, bool(sha256), progress)
@@ -43,7 +42,6 @@ def download(name: str, url: str, sha256: str | None, target: Path, progress: bo
 
 
 def _cause(error: Exception) -> str:
-
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the transfer was cut off"
     if isinstance(error, requests.exceptions.SSLError):
@@ -64,13 +62,13 @@ class _Downloader:
     progress: bool
 
     def __call__(self, url: str, output: str, pooch: object) -> None:
-
+        Path(output).unlink()  # pooch made it for its owner alone; a new one follows the umask.
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), DownloadColumn())
         with (
             requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
             Progress(*columns, console=console, transient=True, disable=not self.progress) as bar,
-            Path(output).open("wb") as file,
+            Path(output).open("xb") as file,
         ):
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0))

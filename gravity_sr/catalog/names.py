@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
@@ -160,5 +161,6 @@ def _verify(entry: Entry, target: Path) -> None:
             raise GravityError(
                 f"{entry.name}: {target} does not match its sha256 checksum; replace or delete it"
             )
-    stamp.parent.mkdir(parents=True, exist_ok=True)
-    stamp.touch()
+    with suppress(OSError):  # A shared cache may be read-only.
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.touch()

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio._err import CPLE_BaseError
 from rasterio.transform import Affine
 from rasterio.windows import Window
 
@@ -42,7 +41,10 @@ def write_geotiff(
                     file.write(values[::-1], 1, window=window)
                 file.units, file.descriptions = [VARIABLES[name][0]], [name]
             rasterio.shutil.copy(plain, path, "COG", resampling="average", level=1, **packing)
-    except CPLE_BaseError as error:
+    except Exception as error:
+        # The classes of GDAL's errors have no public name.
+        if not type(error).__module__.startswith("rasterio"):
+            raise
         raise OSError(0, f"{error}; is the disk full?", str(path)) from error
     finally:
         plain.unlink(missing_ok=True)

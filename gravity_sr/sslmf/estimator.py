@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from gravity_sr.device import torch_device
 from gravity_sr.errors import GravityError
 from gravity_sr.sslmf.network import Architecture, Network
 from gravity_sr.sslmf.training import Round, Samples, Schedule, Trainer
@@ -27,7 +28,7 @@ class SSLMF:
         standardise: Scale each input and the labels to zero mean and unit variance.
         coordinate_spread: The standardised coordinates' standard deviation. Under 1, the result
             leans on the fidelities and varies slowly with position, as very few labels need.
-        device: A torch device; by default CUDA where there is one.
+        device: cpu, cuda or another torch device. The default, auto, takes a GPU that works.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class SSLMF:
     ) -> None:
         self.architecture, self.schedule = architecture or Architecture(), schedule or Schedule()
         self.seed, self.standardise, self.coordinate_spread = seed, standardise, coordinate_spread
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = torch_device(str(device or "auto"))
         self.history: list[Round] = []
         self._network: Network | None = None
         self._centre = self._scale = np.empty(0)  # Coordinates, low, medium, high.

@@ -1,5 +1,6 @@
 """The three SSLMF modules. Tensors are (members, ..., channels): an ensemble runs as one batch."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
@@ -125,7 +126,8 @@ class Network(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         """Map channels (coordinates..., low, medium) to (L2H, M2H, H2H)."""
         x, low, medium = inputs[..., :-2], inputs[..., -2:-1], inputs[..., -1:]
-        with torch.autocast("cuda", torch.bfloat16, enabled=inputs.is_cuda and self.training):
+        half = self.training and inputs.is_cuda and torch.cuda.is_bf16_supported(False)
+        with torch.autocast("cuda", torch.bfloat16) if half else nullcontext():
             from_low, from_medium = self.l2h(x, low), self.m2h(x, medium)
             if self.shape.residual:
                 from_low, from_medium = from_low + low, from_medium + medium

@@ -1,4 +1,7 @@
+import errno
+import fcntl
 import hashlib
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -87,6 +90,30 @@ def test_a_bad_download_leaves_no_file(serve, cache, replies, sha256, cause):
         serve(replies, sha256).fetch("leg")
     assert not replies
     assert [p for p in cache.rglob("*") if p.is_file() and p.stat().st_size] == []
+
+
+@pytest.mark.parametrize("code", [None, errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_cache_can_be_shared_with_or_without_locks(serve, cache, monkeypatch, code):
+    def no_locks(*_):
+        raise OSError(code, os.strerror(code))
+
+    if code:
+        monkeypatch.setattr(fcntl, "flock", no_locks)
+    before = os.umask(0o002)
+    try:
+        assert serve(["whole"], SHA256).fetch("leg").read_bytes() == DATA
+    finally:
+        os.umask(before)
+    modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in cache.rglob("*")}
+    assert modes == {(True, 0o775), (False, 0o664)}
+
+
+def test_a_cache_that_cannot_be_written_to_still_serves(serve, cache):
+    sources = serve([], SHA256)
+    sources.location("leg").parent.mkdir(parents=True)
+    sources.location("leg").write_bytes(DATA)
+    (cache / "verified").touch()
+    assert sources.fetch("leg").read_bytes() == DATA
 
 
 def test_a_changed_address_is_downloaded_again(serve):

@@ -29,9 +29,9 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
         if not recipe.model:
             raise GravityError("train: the recipe needs ships, and training enabled")
         terminal.say(f"The recipe gives a model, {recipe.model}, so there is nothing to train.")
+    recipe, workers = _hardware(recipe, stages)
     try:
         plan = Plan.of(recipe, needs_region="predict" in stages)
-        workers = Workers(recipe.workers, recipe.scheduler)
         with Workspace.open(plan.output, workers, terminal) as workspace:
             workspace.begin(plan.signature)
             try:
@@ -53,6 +53,17 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
             return Result(workspace.path())
     finally:
         close_sources()
+
+
+def _hardware(recipe: Recipe, stages: tuple[str, ...]) -> tuple[Recipe, Workers]:
+    """Try this host's GPU once, for all its processes. A cluster's workers try their own."""
+    if recipe.scheduler or recipe.device == "cpu" or "patch" not in stages:
+        return recipe, Workers(recipe.workers, recipe.scheduler)
+    from gravity_sr.device import free_gpu_bytes, torch_device
+
+    if torch_device(recipe.device).type == "cuda":
+        return recipe, Workers(recipe.workers, free_gpu_bytes=free_gpu_bytes)
+    return recipe.model_copy(update={"device": "cpu"}), Workers(recipe.workers)
 
 
 def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
@@ -79,7 +90,11 @@ def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
             f"never change, are in {earlier[0].parent}"
         )
     if plan.recipe.scheduler:
-        workspace.workers.client()
+        client = workspace.workers.client()
+        if plan.recipe.device == "cuda":
+            from gravity_sr.device import torch_device
+
+            client.run(torch_device, "cuda")
     key = digest(plan.satellite, plan.reference, plan.lattice)
     workspace.build("check", [Piece(key, lambda _: plan.check_data())], here=True)
 

@@ -14,6 +14,7 @@ class Manifest:
     """Files are recorded before they are moved into place, so a kill cannot orphan one."""
 
     def __init__(self, database: Path) -> None:
+        database.touch()  # sqlite would not let the group write, whatever the umask.
         # The folder's own lock keeps other runs out, and sqlite's fails on some file systems.
         address = f"file:{quote(os.fsencode(database.resolve().as_posix()))}?nolock=1"
         self.connection = sqlite3.connect(address, uri=True)

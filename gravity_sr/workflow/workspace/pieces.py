@@ -3,6 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +27,18 @@ class Piece:
             for name in self.products:
                 (partial / name).parent.mkdir(parents=True, exist_ok=True)
             self.write(partial)
+            _share(partial)
             # A worker that was thought lost may have finished the same piece.
             if not target.exists():
                 partial.rename(target)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _share(folder: Path) -> None:
+    """Give a new folder's files what the umask gave it; safetensors writes for the owner alone."""
+    mode = folder.stat().st_mode & 0o666
+    for path in folder.rglob("*"):
+        if path.is_file() and path.stat().st_mode & 0o777 != mode:
+            with suppress(OSError):  # Some file systems have no permissions to set.
+                path.chmod(mode)

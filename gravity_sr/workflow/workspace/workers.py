@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,9 @@ WORTH_WORKERS_SECONDS = 60
 """Less work than this is over sooner than local workers could repay their start."""
 
 WORKER_BYTES = 2e9
+WORKER_GPU_BYTES = 2e9
+"""A CUDA context and the networks take about half of this."""
+
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -46,10 +49,18 @@ def _host_and_cores() -> tuple[str, int]:
 
 
 class Workers:
-    """`count` local processes, or the cluster at `scheduler`. None picks a count by the work."""
+    """`count` local processes, or the cluster at `scheduler`. None picks a count by the work.
 
-    def __init__(self, count: int | None = 1, scheduler: str | None = None) -> None:
-        self.count, self.scheduler = count, scheduler
+    `free_gpu_bytes` is given if the local processes will share a GPU.
+    """
+
+    def __init__(
+        self,
+        count: int | None = 1,
+        scheduler: str | None = None,
+        free_gpu_bytes: Callable[[], int] | None = None,
+    ) -> None:
+        self.count, self.scheduler, self.free_gpu_bytes = count, scheduler, free_gpu_bytes
         self._client: Any = None
         self._resources = ExitStack()
 
@@ -71,6 +82,8 @@ class Workers:
     def _scatter(self, jobs: Iterator[tuple[Piece, Path]]) -> Iterator[None]:
         from distributed import KilledWorker, as_completed
 
+        if self.free_gpu_bytes:
+            self.free_gpu_bytes()  # This gives back what training in this process has taken.
         client = self.client()
         threads = self._threads()
         running = as_completed(loop=client.loop)
@@ -101,15 +114,16 @@ class Workers:
 
     def _local_cluster(self) -> Any:
         """Start workers. dask sets their one-thread limits in our own environment, so undo that."""
-        from unittest.mock import patch
-
         from distributed import LocalCluster
         from distributed.system import MEMORY_LIMIT
 
-        affordable = max(min(_host_and_cores()[1], int(MEMORY_LIMIT / WORKER_BYTES)), 1)
-        with patch.dict(os.environ):
+        limits = [_host_and_cores()[1], int(MEMORY_LIMIT / WORKER_BYTES)]
+        if self.free_gpu_bytes:
+            limits.append(int(self.free_gpu_bytes() / WORKER_GPU_BYTES))
+        before = os.environ.copy()
+        try:
             return LocalCluster(
-                n_workers=self.count or affordable,
+                n_workers=self.count or max(min(limits), 1),
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
@@ -117,6 +131,10 @@ class Workers:
                 memory_limit=0,
                 silence_logs=logging.CRITICAL,
             )
+        finally:
+            for name in os.environ.keys() - before.keys():
+                del os.environ[name]
+            os.environ.update(before)
 
     def client(self) -> Any:
         """Return the dask client, connecting or starting workers at first use."""
