@@ -7,19 +7,27 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.ndimage import distance_transform_edt, gaussian_filter
+from scipy.ndimage import distance_transform_edt
 from torch import nn
 
 from gravity_sr.device import torch_device
 from gravity_sr.geometry.upsampling import Reader
 from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.sdrl import sharpness, unet
+from gravity_sr.sdrl.filters import filtered, frequencies, mean_square
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.prediction import Predictor
 from gravity_sr.sdrl.storage import load_network
 
 FADE_CELLS = 12
 """The correction fades over this distance towards the grid's edge or a hole."""
+SHORTEST_KM, LONGEST_KM = 8.0, 100.0
+"""Shorter waves in the output are its checkerboard, and no satellite misses longer ones."""
+LARGEST_MGAL = 15.0
+"""The correction's local RMS levels off towards this."""
+LAND_WEIGHT = 0.02
+"""Grids fill land from another source, which says little about their sharpness at sea."""
+STRIDE = 8
 
 
 @dataclass(frozen=True)
@@ -34,23 +42,37 @@ class Networks:
         """Return the model on that satellite grid, if it is one that works in windows."""
         return Predictor(self.primary, read, self.device) if self.primary else None
 
-    def layers(self, satellite: np.ndarray, known: np.ndarray) -> np.ndarray:
+    def layers(self, satellite: np.ndarray, known: np.ndarray, sea: np.ndarray) -> np.ndarray:
         """Return (4, H, W): correction, log of the standard error, gain, and the share kept."""
-        inside = np.ones_like(satellite)
-        if not known.all():
-            inside = smoothstep(distance_transform_edt(known) / FADE_CELLS).astype(np.float32)
-        gain = sharpness.gain(satellite, inside)
-        kept = gain * inside
-        correction = kept * self._missed(satellite) if kept.any() else kept
-        short = sharpness.local_mean(sharpness.high_pass(satellite, 2) ** 2, inside, 12)
-        variance = 2 + 0.5 * short + 3 * gaussian_filter(correction**2, 2)
-        return np.array([correction, np.log(variance) / 2, gain, kept], np.float32)
+        distance = distance_transform_edt(np.pad(known, 1))[1:-1, 1:-1].astype(np.float32)
+        inside = smoothstep(distance / FADE_CELLS)
+        gain = sharpness.gain(satellite, inside**4 * np.where(sea, 1, np.float32(LAND_WEIGHT)))
+        kept, correction = gain * inside, np.zeros_like(satellite)
+        if kept[sea].any():
+            box = _box_around(known)
+            correction[box] = kept[box] * _tempered(self._missed(satellite[box]))
+        error = sharpness.standard_error(satellite, correction, gain)
+        return np.array([correction, np.log(error), gain, kept], np.float32)
 
     @torch.no_grad()
     def _missed(self, satellite: np.ndarray) -> np.ndarray:
         rasters = torch.zeros(1, 3, *satellite.shape, device=self.device)
         rasters[0, 0] = torch.from_numpy(satellite)
         return self.unet(rasters)[0, 0].cpu().numpy()
+
+
+def _box_around(known: np.ndarray) -> tuple[slice, ...]:
+    """Return the part that holds every known cell, in whole cells of the U-Net's coarsest level."""
+    spans = (np.flatnonzero(known.any(axis)) // STRIDE for axis in (1, 0))
+    return tuple(slice(STRIDE * span[0], STRIDE * (span[-1] + 1)) for span in spans)
+
+
+def _tempered(missed: np.ndarray) -> np.ndarray:
+    """Hold the network's output to the size and the wavelengths at which it can be believed."""
+    limited = missed / np.sqrt(1 + mean_square(missed, sharpness.PLACE_KM) / LARGEST_MGAL**2)
+    cycles = frequencies(missed.shape)
+    band = np.exp(-((cycles * SHORTEST_KM) ** 6)) * (1 - np.exp(-((cycles * LONGEST_KM) ** 2)))
+    return filtered(limited, band)
 
 
 @lru_cache(2)

@@ -30,7 +30,7 @@ CORRECTION, LOG_ERROR, GAIN, KEPT = LAYERS = range(4)
 
 REMEMBERED_PANELS = 96
 """Each takes 1.6 MB."""
-_recent: OrderedDict[tuple[str, str, bytes], np.ndarray] = OrderedDict()
+_recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
 
 
 class Prior:
@@ -106,13 +106,12 @@ class Prior:
 
     def _panel(self, panel: Panel) -> np.ndarray:
         """Return a panel's layers. The process remembers recent ones by their content."""
-        key = self.key, self.device, self._contents.get(panel, b"")
-        if key not in _recent:
+        place = self.key, self.device, panel
+        if (key := (*place, self._contents.get(panel, b""))) not in _recent:
             satellite, known = panel.raster(self.satellite_.read(panel.source))
             self._contents[panel] = hashlib.sha256(satellite.tobytes() + known.tobytes()).digest()
-            key = self.key, self.device, self._contents[panel]
-            if key not in _recent:
-                _recent[key] = self._networks.layers(satellite, known)
+            if (key := (*place, self._contents[panel])) not in _recent:
+                _recent[key] = self._networks.layers(satellite, known, panel.sea)
         _recent.move_to_end(key)
         if len(_recent) > REMEMBERED_PANELS:
             _recent.popitem(last=False)

@@ -1,27 +1,61 @@
-"""How sharp a satellite grid is, place by place, from the grid alone. Rasters are in equal km."""
+"""How sharp a satellite grid is, and how wrong, place by place and from the grid alone.
+
+Rasters are in mGal, on square cells of 1.85 km.
+"""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from gravity_sr.geometry.windows import smoothstep
+from gravity_sr.sdrl.filters import blurred, filtered, frequencies, mean_square
 
-BLURRED, SHARP = 0.15, 0.3
+SHORT_KM, LONG_KM = 9.0, 20.0
+"""Sharpness is the spectrum's amplitude at the first wavelength over that at the second."""
+BLURRED, SHARP = 0.085, 0.15
+"""A grid gets all of a correction below the first sharpness, and none above the second."""
+BAND_WIDTH = 0.17
+"""Each band is a Gaussian of this sigma in the logarithm of the wavelength."""
+FAINTEST_MGAL = 0.03
+"""A long band that is weaker than this is empty, and the grid is then far from sharp."""
+PLACE_KM, PRODUCT_KM = 5.0, 75.0
+"""Sigmas of the Gaussians over which one feature, and the make of the grid, are judged."""
+
+ERROR_MGAL = 3.9
+"""The standard error where the roughness is 1 mGal. It grows as the roughness to the power 2/3."""
+ROUGHNESS_KM = 2.0
+"""Roughness is the local RMS of what a Gaussian blur of this sigma takes from the grid."""
+LEAST_ROUGHNESS_MGAL = 0.12
+CORRECTION_SHARE, CORRECTION_KM = 0.36, 45.0
+"""The share of the network's correction that counts as roughness, and the sigma of its RMS."""
+SHARP_ERROR_SHARE = 0.5
+"""A sharp grid has this share of the error of a blurred one that is as rough."""
 
 
-def local_mean(values: np.ndarray, weight: np.ndarray, cells: float) -> np.ndarray:
-    """Return the weighted mean under a Gaussian of that sigma, and 0 far from any weight."""
-    total, count = gaussian_filter([values * weight, weight], cells, mode="constant", axes=(1, 2))
-    return total / (count + 1e-6)
+def sharpness(satellite: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return the typical ratio of the short band to the long, among cells of that `weight`.
+
+    Every place has one vote, so a large smooth seamount does not outweigh the hills around it.
+    """
+    short, long = (_band_power(satellite, km) for km in (SHORT_KM, LONG_KM))
+    local = np.sqrt(short / (long + FAINTEST_MGAL**2)) * SHORT_KM / LONG_KM
+    votes = np.log(np.clip(local, BLURRED / 4, SHARP * 4))
+    return np.exp(blurred(votes * weight, PRODUCT_KM) / (blurred(weight, PRODUCT_KM) + 1e-5))
 
 
-def high_pass(values: np.ndarray, cells: float) -> np.ndarray:
-    """Return a raster less its Gaussian blur of that sigma."""
-    return values - gaussian_filter(values, cells)
+def _band_power(satellite: np.ndarray, km: float) -> np.ndarray:
+    distance = np.log(frequencies(satellite.shape) * km + 1e-9) / BAND_WIDTH
+    return mean_square(filtered(satellite, np.exp(-(distance**2) / 2)), PLACE_KM)
 
 
 def gain(satellite: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Return the share (0..1) of a correction that the grid still needs."""
-    middle = high_pass(high_pass(satellite, 2), 2)
-    short = high_pass(high_pass(high_pass(middle, 1), 1), 1)
-    ratio = np.sqrt(local_mean(short**2, weight, 20) / (local_mean(middle**2, weight, 20) + 1e-6))
-    return smoothstep((SHARP - ratio) / (SHARP - BLURRED))
+    return smoothstep(np.log(SHARP / sharpness(satellite, weight)) / np.log(SHARP / BLURRED))
+
+
+def standard_error(satellite: np.ndarray, correction: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """Return the mGal by which the corrected grid is expected to miss the true field."""
+    roughness = (
+        LEAST_ROUGHNESS_MGAL**2
+        + mean_square(satellite - blurred(satellite, ROUGHNESS_KM), PLACE_KM)
+        + mean_square(CORRECTION_SHARE * correction, CORRECTION_KM)
+    )
+    return ERROR_MGAL * np.cbrt(roughness) * (SHARP_ERROR_SHARE + (1 - SHARP_ERROR_SHARE) * gain)

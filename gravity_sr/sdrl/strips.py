@@ -11,6 +11,7 @@ from math import ceil, floor
 import numpy as np
 
 from gravity_sr.geometry import COARSE, Lattice
+from gravity_sr.geometry.land import is_land
 from gravity_sr.geometry.upsampling import FILLING_HALO, resampling_matrix
 from gravity_sr.geometry.windows import aspect, filled, smoothstep
 
@@ -49,10 +50,18 @@ class Panel:
         block = Lattice(COARSE, self.strip * PITCH - MARGIN, west, SIDE, columns)
         return block.padded(0, FILLING_HALO)
 
+    @property
+    def sea(self) -> np.ndarray:
+        """Which of its cells have their centres at sea."""
+        return ~is_land(self._centres / COARSE - 180, self.source.lat[:, None])
+
+    @property
+    def _centres(self) -> np.ndarray:
+        return (self.number * PITCH - MARGIN + np.arange(SIDE) + 0.5) * self.stretch
+
     def raster(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return `values` on `source` in equal km with holes filled, and which cells are known."""
-        centres = (self.number * PITCH - MARGIN + np.arange(SIDE) + 0.5) * self.stretch
-        centres -= self.source.column
+        centres = self._centres - self.source.column
         raster = resampling_matrix(centres - 0.5, values.shape[1]) @ filled(values).T
         return np.ascontiguousarray(raster.T), np.isfinite(values[:, centres.astype(int)])
 

@@ -1,0 +1,32 @@
+"""Filters for rasters of square cells of 1.85 km, which are mirrored at their edges."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.fft import dctn, idctn
+
+from gravity_sr.geometry import COARSE, KM_PER_DEGREE
+
+CELL_KM = KM_PER_DEGREE / COARSE
+
+
+@lru_cache(4)
+def frequencies(shape: tuple[int, ...]) -> np.ndarray:
+    """Return the cycles per km of each term of a raster's cosine transform."""
+    north, east = (np.arange(size, dtype=np.float32) / (2 * size * CELL_KM) for size in shape)
+    return np.hypot(north[:, None], east)
+
+
+def filtered(raster: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """Return the raster with each of its `frequencies` scaled by `gain`."""
+    return idctn(dctn(raster) * gain)
+
+
+def blurred(raster: np.ndarray, km: float) -> np.ndarray:
+    """Return the mean under a Gaussian of that sigma."""
+    return filtered(raster, np.exp(-2 * (np.pi * km * frequencies(raster.shape)) ** 2))
+
+
+def mean_square(raster: np.ndarray, km: float) -> np.ndarray:
+    """Return the mean square under a Gaussian of that sigma."""
+    return np.maximum(blurred(raster**2, km), 0)
