@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats.base import MAX_MEMBERS, MAX_UNPACKED_BYTES, check_size
-from gravity_sr.formats.folders import is_header, is_ship_file
+from gravity_sr.formats.base import MAX_MEMBERS, MAX_UNPACKED_BYTES, NoGravityError, check_size
+from gravity_sr.formats.folders import is_companion, is_ship_file
 
 _COMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -98,7 +98,7 @@ def _members(path: Path, source: str) -> Iterator[tuple[PurePosixPath, str, IO[b
             return
         for name, member in (_tar_members if is_tar else _zip_members)(stream, source):
             inner = PurePosixPath(*(p for p in name.replace("\\", "/").split("/") if p != ".."))
-            if inner.name and (is_ship_file(inner) or is_header(inner)):
+            if inner.name and (is_ship_file(inner) or is_companion(inner)):
                 yield inner, f"{source}/{str(inner).lstrip('/')}", member
 
 
@@ -122,7 +122,7 @@ def _zip_members(stream: IO[bytes], source: str) -> Iterator[tuple[str, IO[bytes
     with zipfile.ZipFile(stream) as archive:
         members = archive.infolist()
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            raise GravityError(f"{source}: a spreadsheet or document; save the table as CSV")
+            raise NoGravityError(f"{source}: no gravity: a document")
         _check_unpacked(source, sum(member.file_size for member in members), len(members))
         for member in members:
             if not member.is_dir():

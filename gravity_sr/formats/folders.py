@@ -6,10 +6,11 @@ from itertools import product
 from pathlib import Path, PurePath
 
 _HEADERS = (".h77", ".h77t")
+_COMPANIONS = (".prj", ".tfw", ".dfn", ".aux.xml")
 _COMPRESSED = r"(\.gz|\.bz2|\.xz)?"
 _NOT_DATA = re.compile(
     r"(?i)(.*\.(pdf|docx?|rtf|odt|md|rst|html?|xml|json|ya?ml|toml|png|jpe?g|gif|svg|e?ps|kml|kmz"
-    r"|cpt|prj|tfw|ovr|aux|e77|md5|sha\d*|py|sh|m|r|ipynb|bak|swp|tmp|part|lock|ini|db|h77t?)"
+    r"|cpt|prj|tfw|ovr|aux|e77|md5|sha\d*|py|sh|m|r|ipynb|bak|swp|tmp|part|lock|ini|db|h77t?|dfn|des|met|gi)"
     r"|(.*[-_ .])?read[-_ ]?me.*|(licen[cs]e|copying|citations?|terms|manifest|tagmanifest|bagit"
     r"|bag-info|checksums?|md5sums?|sha\d*sums?|notes|changelog|r2r_grav_format)([-_.].*)?"
     r"|gmt\.(history|conf)|~\$.*|.*~)" + _COMPRESSED
@@ -19,6 +20,13 @@ _NOT_DATA = re.compile(
 def is_header(path: PurePath) -> bool:
     """Tell whether this is an MGD77 or MGD77T header file."""
     return _plain(path).suffix.lower() in _HEADERS and not _is_hidden(path.name)
+
+
+def is_companion(path: PurePath) -> bool:
+    """Tell whether this file only says how to read the data file beside it."""
+    return is_header(path) or (
+        path.name.lower().endswith(_COMPANIONS) and not _is_hidden(path.name)
+    )
 
 
 def _plain(path: PurePath) -> PurePath:
@@ -53,12 +61,14 @@ def find_ship_files(folder: Path | str) -> list[Path]:
 
 
 def sidecars(path: Path | str) -> list[Path]:
-    """Return the header files beside a data file that have its stem, in either letter case."""
+    """Return the files beside a data file, of its stem in either case, that are read with it."""
     path = Path(path)
     if is_header(path):
         return []
     stem = file_stem(path)
     endings = [case + gz for end in _HEADERS for case in (end, end.upper()) for gz in ("", ".gz")]
+    endings += [case for end in _COMPANIONS[:-1] for case in (end, end.upper())]
+    endings += [f"{path.suffix}.aux.xml"] + [""] * (path.suffix.lower() == ".ers")
     found: list[Path] = []
     for name in product((stem, stem.lower(), stem.upper()), endings):
         header = path.parent / "".join(name)

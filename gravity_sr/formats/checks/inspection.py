@@ -17,8 +17,9 @@ from gravity_sr.formats.checks import (
     check_satellite,
     check_ships,
 )
-from gravity_sr.formats.files import Source, Wanted, open_content, source_name
+from gravity_sr.formats.content import Wanted
 from gravity_sr.formats.reference import open_reference
+from gravity_sr.formats.sources import Source, open_content, source_name
 from gravity_sr.geometry import Lattice, Region, along_track_km
 from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients
 

@@ -12,8 +12,7 @@ from gravity_sr.formats.base import MAX_GRID_CELLS, check_size
 from gravity_sr.formats.grids.axes import Axis, Frame, Geographic, frame_of, mercator_y
 from gravity_sr.formats.grids.grid import Grid, Window, oriented
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.names import find_column
-from gravity_sr.formats.units import declared_scale
+from gravity_sr.formats.tables.names import find_column, stated_scale
 
 NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 """The first bytes of each kind of file."""
@@ -26,12 +25,28 @@ def open_dataset(path: Path, source: str) -> Any:
     try:
         dataset = netCDF4.Dataset(path)
     except (OSError, ValueError) as error:
+        if _is_locked(path):
+            raise GravityError(
+                f"{source}: in use: another program has it open for writing; close it there"
+            ) from error
         cause = getattr(error, "strerror", error)
         raise GravityError(f"{source}: damaged or cut-off NetCDF file ({cause})") from error
     if dataset.data_model.startswith("NETCDF3") and path.stat().st_size < _classic_size(dataset):
         dataset.close()  # The library would give zeros for the absent part.
         raise GravityError(f"{source}: the NetCDF file is cut off; copy or download it again")
     return dataset
+
+
+def _is_locked(path: Path) -> bool:
+    """Tell whether a writer holds the lock that HDF5 takes."""
+    try:
+        import fcntl
+
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (ImportError, OSError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _classic_size(dataset: Any) -> int:
@@ -111,12 +126,15 @@ def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
     flip = (bool(y[0] > y[-1]), bool(x[0] > x[-1]))
     x, y = x[:: -1 if flip[1] else 1], y[:: -1 if flip[0] else 1]
     read = oriented(stored, (len(y), len(x)), flip)
-    units = label(variable, "units") or _bracketed(label(variable, "long_name"))
+    units = label(variable, "units")
+    name = (
+        variable.name if units else f"{variable.name} ({_bracketed(label(variable, 'long_name'))})"
+    )
+    scale = layout.scale or stated_scale(source, name, units, chosen=True)
     remarks = f"{label(y_axis, 'long_name')} {label(dataset, 'description', 'history')}"
     if crs is None and "Mercator" in remarks and "degree" not in label(y_axis, "units"):
-        return _mercator_cut(source, x, y, read, remarks, layout.scale or _scale(source, units))
-    scale = layout.scale or declared_scale(source, units)
-    return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale)
+        return _mercator_cut(source, x, y, read, remarks, scale)
+    return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale or 1.0)
 
 
 def _across_seam(x: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
@@ -227,10 +245,6 @@ def _bracketed(text: str) -> str:
     return "".join(re.findall(r"[\[(]([^\])]*)[\])]\s*$", text))
 
 
-def _scale(source: str, units: str) -> float | None:
-    return declared_scale(source, units) if units else None
-
-
 def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
     z = dataset["z"]
     columns, rows = map(int, dataset["dimension"][:])
@@ -250,13 +264,11 @@ def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
     x, y = nodes("x_range", columns), nodes("y_range", rows)
     read = oriented(window, (rows, columns), (True, False))
     text = label(dataset.variables.get("z_range"), "units")
-    units = _bracketed(text) or text
+    scale = layout.scale or stated_scale(source, f"({_bracketed(text) or text})", chosen=True)
     remarks = f"{label(dataset['y_range'], 'units')} {label(dataset, 'source')}"
     if "Mercator" in remarks and "degree" not in label(dataset["y_range"], "units"):
-        scale = layout.scale or _scale(source, _bracketed(text))
         return _mercator_cut(source, x, y, read, remarks, scale)
-    scale = layout.scale or declared_scale(source, units)
-    return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale)
+    return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale or 1.0)
 
 
 def _mercator_cut(

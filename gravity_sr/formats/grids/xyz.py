@@ -8,12 +8,13 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.grids.axes import Geographic
 from gravity_sr.formats.grids.grid import Grid
-from gravity_sr.formats.text import Fields, Lines
+from gravity_sr.formats.tables.names import stated_scale
+from gravity_sr.formats.tables.text import Fields, Lines
 from gravity_sr.formats.tracks.cruise import Records
-from gravity_sr.formats.units import declared_scale
 from gravity_sr.geometry import Region
 
 LEAST_FILL = 0.1
+_FREE_AIR = "gravity_anomaly(?!_bg)"
 
 
 def grid_of_points(source: str, records: Records) -> Grid | None:
@@ -54,36 +55,51 @@ def is_icgem(lines: Lines) -> bool:
     return any(line.startswith("end_of_head") for line in lines.head(300))
 
 
+def _listed_columns(source: str, listed: list[tuple[str, str, str]]) -> list[int]:
+    """Return where longitude, latitude and the anomaly lie, from each (number, name, unit)."""
+    names = [name for _, name, _ in listed]
+    if not {"longitude", "latitude"} <= set(names):
+        raise GravityError(f"{source}: ICGEM points without a longitude and a latitude")
+    value = next((i for i, name in enumerate(names) if re.match(_FREE_AIR, name)), len(names) - 1)
+    return [names.index("longitude"), names.index("latitude"), value]
+
+
 def read_gdf(lines: Lines) -> Grid:
-    """Read an ICGEM grid of gravity anomalies."""
+    """Read ICGEM's gravity anomalies: a grid, or user-defined points that lie on one."""
     source, head = lines.source, lines.head(300)
     end = next(row for row, line in enumerate(head) if line.startswith("end_of_head"))
     header = {words[0]: words[1] for line in head[:end] if len(words := line.split()) > 1}
-    if "gridstep" not in header and "grid_format" not in header:
-        raise GravityError(f"{source}: an ICGEM file, but not a grid (coefficients, or points)")
-    if not re.match(
-        "gravity_anomaly(?!_bg)", functional := header.get("functional", "gravity_anomaly")
+    width = 4 if "height" in header.get("grid_format", "") else 3
+    columns = [0, 1, width - 1]
+    if listed := re.findall(
+        r"(?m)^\s*(\d+)\s+([a-zA-Z]\w+)[^\[\n]*(?:\[(.*)\])?", "\n".join(head[:end])
     ):
+        columns, width = _listed_columns(source, listed), len(listed)
+        header |= {"functional": listed[columns[2]][1], "unit": listed[columns[2]][2]}
+    elif "gridstep" not in header and "grid_format" not in header:
+        raise GravityError(f"{source}: an ICGEM file, but not a grid (coefficients?)")
+    if not re.match(_FREE_AIR, functional := header.get("functional", "gravity_anomaly")):
         raise NoGravityError(
             f"{source}: no gravity anomaly: it holds {functional}; ask ICGEM for gravity_anomaly"
         )
     if end == len(lines) - 1:
         raise lines.error(-1, "no values follow the header; the file is cut off")
     fields = Fields.split(lines.where(np.arange(len(lines)) > end), None)
-    width = 4 if "height" in header.get("grid_format", "") else 3
     fields.lines.refuse(fields.counts != width, f"expected {width} numbers")
-    promised = header.get("number_of_gridpoints", str(len(fields)))
+    promised = header.get("number_of_gridpoints") or header.get(
+        "number_of_points", str(len(fields))
+    )
     if promised != str(len(fields)):
         raise lines.error(
             -1, f"{len(fields)} nodes where the header says {promised}; is it cut off?"
         )
-    lon, lat, values = (fields.numbers(index, "value") for index in (0, 1, width - 1))
-    fields.check_last_line(width - 1, values)
+    lon, lat, values = (fields.numbers(index, "value") for index in columns)
+    fields.check_last_line(columns[2], values)
     if re.fullmatch(r"-?\d+\.?\d*", header.get("gapvalue", "")):
         values[values == float(header["gapvalue"])] = np.nan
-    scale = declared_scale(source, header.get("unit", ""))
+    scale = stated_scale(source, "", header.get("unit", "")) or 1.0
     grid = grid_of_points(source, Records(lon, lat, values))
     if grid is None:
-        raise GravityError(f"{source}: its points do not lie on a regular grid")
+        raise GravityError(f"{source}: its ICGEM points do not lie on a regular grid")
     notes = (f"{header.get('modelname', 'model')} to degree {header.get('max_used_degree', '?')}",)
     return Grid(source, "ICGEM grid", grid.frame, grid.window, scale, notes)

@@ -6,27 +6,33 @@ from dataclasses import dataclass
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.names import find_column, matching, split_units
-from gravity_sr.formats.sheet import Sheet
-from gravity_sr.formats.text import ABSENT, NUMBER, Fields, matches
+from gravity_sr.formats.tables.dialects import GMT_LISTING, GMT_TABLE, PANGAEA
+from gravity_sr.formats.tables.names import find_column, matching
+from gravity_sr.formats.tables.remarks import names_latitude_first
+from gravity_sr.formats.tables.sheet import Sheet
+from gravity_sr.formats.tables.text import ABSENT, NUMBER, Fields, matches
+from gravity_sr.formats.tables.words import bare
+from gravity_sr.formats.tracks.positions import LETTERS, Angle, find_angle
+from gravity_sr.formats.tracks.time_columns import When, find_when, has_clock
 from gravity_sr.formats.tracks.times import CLOCK, DATE
 
 R2R_WIDTH = 14
 _SAMPLE = 2000
+_CRUISE_NAMES = {GMT_LISTING: "id", GMT_TABLE: "id", PANGAEA: "event"}
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Column numbers from 0. `time` is empty, one column, or a date column and a clock column."""
+    """Column numbers from 0, and the format if their order shows it."""
 
-    lon: int
-    lat: int
+    lon: Angle
+    lat: Angle
     gravity: int
-    time: list[int]
+    when: When
     cruise: int | None = None
     quality: tuple[int, ...] = ()
     invalid: int | None = None
-    format: str = "table"
+    format: str = ""
 
 
 def choose_columns(sheet: Sheet, width: int, layout: TableLayout) -> Columns:
@@ -39,13 +45,24 @@ def choose_columns(sheet: Sheet, width: int, layout: TableLayout) -> Columns:
     sample = sheet.fields.sample(_SAMPLE)
     kinds = [_kind(sample, index) for index in range(min(width, 200))]
     if width == R2R_WIDTH and not given and _is_r2r(sheet, kinds):
-        return Columns(2, 3, 8, [0], invalid=5, format="R2R processed gravity")
-    time = _time_columns(sheet, kinds, given.get("time"))
-    found = _by_name(sheet, given, time) if sheet.names else _by_order(sheet, given, kinds)
-    if len(set(found)) < 3:
+        place = Angle("lon", 2, True), Angle("lat", 3, True)
+        return Columns(*place, 8, When(0), invalid=5, format="R2R processed gravity")
+    found = _by_name(sheet, given) if sheet.names else _by_order(sheet, given, kinds, sample)
+    lon, lat = (find_angle(sheet, sample, r, found[r], r in given) for r in ("lon", "lat"))
+    taken = lon.columns | lat.columns
+    when = find_when(
+        sheet, kinds, taken | set(found.values()) - {given.get("time")}, given.get("time")
+    )
+    gravity = found["gravity"] if "gravity" in found else _lone_value(sheet, taken | when.columns)
+    if len({lon.degrees, lat.degrees, gravity}) < 3:
         raise GravityError(f"{sheet.source}: lon, lat and gravity must be three different columns")
     cruise, invalid = (find_column(sheet.source, sheet.names, r) for r in ("cruise", "invalid"))
-    return Columns(*found, time, cruise, tuple(matching(sheet.names, "quality")), invalid)
+    names = [bare(name) for name in sheet.names]
+    if cruise is None and (name := _CRUISE_NAMES.get(sheet.format)) in names:
+        cruise = names.index(name)
+    return Columns(
+        lon, lat, gravity, when, cruise, tuple(matching(sheet.names, "quality")), invalid
+    )
 
 
 def is_cleaned(sheet: Sheet) -> bool:
@@ -55,9 +72,9 @@ def is_cleaned(sheet: Sheet) -> bool:
 
 def _locate(sheet: Sheet, width: int, role: str, column: int | str) -> int:
     folded = [name.casefold() for name in sheet.names]
-    bare = [split_units(name)[0] for name in sheet.names]
+    plain = [bare(name) for name in sheet.names]
     if isinstance(column, str):
-        for names, name in ((folded, column.casefold()), (bare, split_units(column)[0])):
+        for names, name in ((folded, column.casefold()), (plain, bare(column))):
             if name and names.count(name) == 1:
                 return names.index(name)
     if str(column).isdecimal() and 1 <= int(column) <= width:
@@ -76,7 +93,10 @@ def _kind(sample: Fields, index: int) -> str:
     present = ~matches(column, ABSENT)
     if not present.any():
         return "empty" if matches(column, "").all() else "number"
-    angle = r"[NSEW]\s?[\d.,]+|[\d.,]+\s?[NSEW]|.*[°º].*"
+    angle = (
+        r"[NSEW]\s?[\d.,:]+|[\d.,: ]+[NSEW]|.*[°º˚].*|([-+]\d+|\d{3}|2[5-9]|[3-9]\d):\d\d[\d:.]*"
+    )
+    angle += r"|-?\d+\.\d\d\.\d\d\.\d+"
     for kind, pattern in (("number", f"{NUMBER}|{angle}"), ("date", DATE), ("clock", CLOCK)):
         if matches(column, pattern)[present].mean() >= 0.5:
             return kind
@@ -93,49 +113,70 @@ def _is_r2r(sheet: Sheet, kinds: list[str]) -> bool:
     return bool(re.fullmatch(r"\d{9,10}(\.\d*)?", unix) and re.fullmatch(r"0?\d", flag))
 
 
-def _time_columns(sheet: Sheet, kinds: list[str], given: int | None) -> list[int]:
-    """Return the date and the clock column, whichever exist: by name, or else by their look."""
-    date, clock = (find_column(sheet.source, sheet.names, role) for role in ("date", "time"))
-    clock = clock if given is None else given
-    if given is not None and kinds[given : given + 2] == ["date", "clock"]:
-        return [given, given + 1]
-    if clock is not None and kinds[clock : clock + 1] == ["date"]:
-        return [clock]
-    if date is None and "date" in kinds and (given is None or kinds[given:][:1] == ["clock"]):
-        date = kinds.index("date")
-    if clock is None and date is not None and "clock" in kinds:
-        clock = kinds.index("clock")
-    return list(dict.fromkeys(index for index in (date, clock) if index is not None))
-
-
-def _by_name(sheet: Sheet, given: dict[str, int], time: list[int]) -> tuple[int, int, int]:
-    lon, lat, gravity = (
-        given[role] if role in given else find_column(sheet.source, sheet.names, role)
+def _by_name(sheet: Sheet, given: dict[str, int]) -> dict[str, int]:
+    """Return the columns of the position and, if one is named like it, of gravity."""
+    found = {
+        role: given[role] if role in given else find_column(sheet.source, sheet.names, role)
         for role in ("lon", "lat", "gravity")
-    )
-    if lon is None or lat is None:
-        raise GravityError(
+    }
+    if found["lon"] is None or found["lat"] is None:
+        kind = GravityError if set(found.values()) != {None} else NoGravityError
+        raise kind(
             f"{sheet.source}: cannot tell the longitude and latitude among the columns "
             f"{_listed(sheet)}; name them with `lon` and `lat` in the recipe"
         )
-    others = [i for i, name in enumerate(sheet.names) if name and i not in (lon, lat, *time)]
-    if gravity is None and [split_units(sheet.names[i])[0] for i in others] in (["z"], ["value"]):
-        gravity = others[0]
-    if gravity is None and is_cleaned(sheet):
+    return {role: index for role, index in found.items() if index is not None}
+
+
+def _lone_value(sheet: Sheet, taken: set[int]) -> int:
+    """Return the only other column, if it is called z or value."""
+    others = [index for index, name in enumerate(sheet.names) if name and index not in taken]
+    if [bare(sheet.names[index]) for index in others] in (["z"], ["value"]):
+        return others[0]
+    if is_cleaned(sheet):
         raise GravityError(
             f"{sheet.source}: these are cleaned readings, in which 'raw' and 'levelled' could each "
             "be gravity; choose one with `gravity`"
         )
-    if gravity is None:
-        raise NoGravityError(
-            f"{sheet.source}: no gravity: none of the columns {_listed(sheet)} is named like a "
-            "free-air anomaly; if one is, name it with `gravity` in the recipe"
+    raise NoGravityError(
+        f"{sheet.source}: no gravity: none of the columns {_listed(sheet)} is named like a "
+        "free-air anomaly; if one is, name it with `gravity` in the recipe"
+    )
+
+
+def _by_order(
+    sheet: Sheet, given: dict[str, int], kinds: list[str], sample: Fields
+) -> dict[str, int]:
+    """Take the columns of numbers as lon, lat and gravity, unless letters show another order."""
+    numbers = [i for i, kind in enumerate(kinds) if kind == "number"]
+    # 12:30:00 is a clock, unless it follows no date and two such angles are needed.
+    days = [i for i, k in enumerate(kinds) if k == "date" and not has_clock(sample, i)]
+    clocks = [i for i, kind in enumerate(kinds) if kind == "clock" and i - 1 not in days]
+    colons = [i for i in numbers + clocks if matches(sample.column(i), ".*:.*").any()]
+    if len(numbers) < 3 and len(colons) == 2:
+        numbers = sorted(numbers + clocks)
+    given = dict(given)
+    for role, letters in LETTERS.items():
+        own = [
+            i
+            for i in numbers
+            if matches(sample.column(i), rf"{letters}\s?\d.*|.*[^a-zA-Z]{letters}").any()
+        ]
+        lead = matches(sample.column(0), "[NSEW]").all()
+        beside = [
+            i
+            for i in numbers
+            if matches(sample.column(max(i + (-1 if lead else 1), 0)), letters).all()
+        ]
+        if role not in given and len(own or beside) == 1:
+            given[role] = (own or beside)[0]
+    if not {"lon", "lat"} & set(given) and (remark := names_latitude_first(sheet)):
+        raise sheet.fields.lines.error(
+            0,
+            f"{remark[:80]!r} puts the latitude first, but does not fit the columns; give `lon`, "
+            "`lat` and `gravity` as column numbers in the recipe",
         )
-    return lon, lat, gravity
-
-
-def _by_order(sheet: Sheet, given: dict[str, int], kinds: list[str]) -> tuple[int, int, int]:
-    free = [i for i, kind in enumerate(kinds) if kind == "number" and i not in given.values()]
+    free = [index for index in numbers if index not in given.values()]
     wanted = [role for role in ("lon", "lat", "gravity") if role not in given]
     if len(free) < len(wanted):
         kind = NoGravityError if len(free) == len(wanted) - 1 else GravityError
@@ -150,5 +191,4 @@ def _by_order(sheet: Sheet, given: dict[str, int], kinds: list[str]) -> tuple[in
             f"{len(free)} columns of numbers and no names, so it is unclear which is gravity; "
             "give `lon`, `lat` and `gravity` as column numbers in the recipe, or add a name row",
         )
-    found = dict(zip(wanted, free, strict=False)) | given
-    return found["lon"], found["lat"], found["gravity"]
+    return dict(zip(wanted, free, strict=False)) | given

@@ -10,6 +10,7 @@ import pandas as pd
 from gravity_sr.formats.folders import file_stem
 from gravity_sr.formats.tracks.datum import Datum
 from gravity_sr.formats.tracks.times import no_times
+from gravity_sr.formats.tracks.values import false_zeros
 from gravity_sr.geometry import wrap_longitude
 
 
@@ -18,7 +19,7 @@ class Cruise:
     """One survey's readings, in file order.
 
     `readings` has lon (-180..180), lat, time (UTC, or NaT), faa (mGal as in the file), correction
-    (mGal to add for the header's formula and datum) and suspect (from quality codes).
+    (mGal to add for the header's formula and datum) and suspect (by quality codes, or false zeros).
     `records` also counts the file's rows that lack a position or an anomaly.
     """
 
@@ -68,15 +69,18 @@ def cruises_of(
         datum = datums.get(name.upper(), only)
         kept = rows[valid[rows]]
         lon, lat = wrap_longitude(records.lon[kept]), records.lat[kept]
+        zeros = false_zeros(records.faa[kept])
         columns = {
             "lon": lon,
             "lat": lat,
             "time": time[kept],
             "faa": records.faa[kept],
             "correction": datum.correction(lon, lat),
-            "suspect": suspect[kept],
+            "suspect": suspect[kept] | zeros,
         }
         remarks = (*notes, *datum.notes) if kept.size else (no_gravity(len(rows)), *notes)
+        if zeros.any():
+            remarks += (f"zeros that stand for no reading, marked as doubtful: {zeros.sum():,}",)
         readings = pd.DataFrame(columns, copy=False)
         name = name or file_stem(source)
         cruises.append(Cruise(name, source, readings, False, remarks, kind, len(rows)))

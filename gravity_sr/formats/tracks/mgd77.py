@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gravity_sr.formats.text import Lines
+from gravity_sr.formats.tables.text import Lines
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
-from gravity_sr.formats.tracks.times import after, calendar
+from gravity_sr.formats.tracks.times import after, calendar, full_year
 
 RECORD, LAST_NEEDED, HEADER_LINES = 120, 108, 24
 HEADER_START = r"[14].{8}MGD77"
@@ -117,7 +117,7 @@ def _times(lines: Lines, columns: np.ndarray, old: np.ndarray) -> np.ndarray:
         if is_old:
             zone[rows] = _field(*part, 10, 14, "time zone") / 100
             short = np.nan_to_num(_field(*part, 15, 16, "year"), nan=99)
-            year[rows] = short + np.where(short < 39, 2000, 1900)
+            year[rows] = full_year(short)
         else:
             zone[rows] = _field(*part, 10, 12, "time zone")
             year[rows] = _field(*part, 13, 16, "year")

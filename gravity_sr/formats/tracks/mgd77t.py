@@ -5,12 +5,15 @@ import re
 import numpy as np
 
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.names import split_units
-from gravity_sr.formats.sheet import Sheet
-from gravity_sr.formats.text import ABSENT, NUMBER, Lines, matches, split_line
+from gravity_sr.formats.tables.names import stated_scale
+from gravity_sr.formats.tables.sheet import Sheet
+from gravity_sr.formats.tables.text import ABSENT, NUMBER, Lines, matches, split_line
+from gravity_sr.formats.tables.words import bare
+from gravity_sr.formats.tracks.clocks import clock_seconds
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
-from gravity_sr.formats.tracks.table import anomalies, doubted, positions
+from gravity_sr.formats.tracks.positions import Angle, read_positions
+from gravity_sr.formats.tracks.table import anomalies, doubted
 from gravity_sr.formats.tracks.times import after, packed_dates, read_times
 
 FIELDS = 26
@@ -25,7 +28,7 @@ POSITIONS = {
     "freeair": 22,
     "graqualco": 23,
 }
-_HEADER_ROW = r"[^\t]*\t(FORMAT_77|MGD?77T)(\t.*)?"
+_HEADER_ROW = r"[^\t]*\t(FORMAT_77|MGD?77T?)(\t.*)?"
 _FORMULA, _SYSTEM = 46, 48
 
 
@@ -48,7 +51,7 @@ def split_headers(lines: Lines) -> tuple[dict[str, Datum], Lines]:
 def is_mgd77t(sheet: Sheet, suffix: str) -> bool:
     """Recognise the standard's names or, without them, its first six fields."""
     if sheet.names:
-        names = {split_units(name)[0] for name in sheet.names}
+        names = {bare(name) for name in sheet.names}
         standard = {"surveyid", "timezone", "date", "time", "lat", "lon", "freeair"} <= names
         return standard or (suffix == ".m77t" and len(sheet.names) == FIELDS)
     first = split_line(sheet.fields.lines.head(1)[0], "\t")[:6]
@@ -62,7 +65,7 @@ def is_mgd77t(sheet: Sheet, suffix: str) -> bool:
 def read_mgd77t(sheet: Sheet, datums: dict[str, Datum], layout: TableLayout) -> list[Cruise]:
     """Read the records, whose empty fields at the end of a line are dropped."""
     fields, lines = sheet.fields, sheet.fields.lines
-    names = [split_units(name)[0] for name in sheet.names]
+    names = [bare(name) for name in sheet.names]
     width = max(len(names), FIELDS)
     at = dict(POSITIONS)
     if {"lat", "lon", "freeair", "date", "time"} <= set(names):
@@ -74,8 +77,9 @@ def read_mgd77t(sheet: Sheet, datums: dict[str, Datum], layout: TableLayout) -> 
             column = fields.column(index)
             garbled = ~matches(column, rf"{NUMBER}|-?\d+([,.\s\xa0]\d\d\d)+([,.]\d+)?|{ABSENT}")
             fields.refuse_value(column, garbled, f"field {index + 1}", "is not a number")
-    lon, lat = positions(fields, at["lon"], at["lat"])
-    faa, notes = anomalies(fields, at["freeair"], layout.scale or 1, layout.missing)
+    lon, lat = read_positions(sheet, Angle("lon", at["lon"]), Angle("lat", at["lat"]))
+    scale = layout.scale or stated_scale(sheet.source, sheet.label(at["freeair"]), chosen=True)
+    faa, notes = anomalies(fields, at["freeair"], scale or 1, [layout.missing])
     records = Records(
         lon,
         lat,
@@ -95,7 +99,8 @@ def _times(sheet: Sheet, at: dict[str, int], date_order: str | None) -> np.ndarr
     if not all(
         matches(fields.column(at[name]), r"[\d.,]*").mean() >= 0.5 for name in ("date", "time")
     ):
-        return after(read_times(fields, [at["date"], at["time"]], date_order), zone_seconds)
+        seconds = clock_seconds(fields, at["time"], "hhmm", np.zeros(len(fields) - 1))
+        return after(read_times(fields, at["date"], date_order), seconds + zone_seconds)
     clock = fields.numbers(at["time"], "TIME")
     seconds = np.where(clock <= 2400, clock // 100 * 3600 + clock % 100 * 60, np.nan)
     return after(packed_dates(fields.numbers(at["date"], "DATE")), seconds + zone_seconds)

@@ -12,12 +12,16 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from charset_normalizer import from_bytes
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import MAX_TEXT_BYTES, check_size
 
 NUMBER = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?"
 ABSENT = r"(?i)|[-+]?nan|n/?a|#n/a|n\.a\.|null|none|--?|–|—|\*+"
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+"""Numbers give too few clues to choose among all the world's code pages."""
+
 _BATCH = 50_000
 BLANKS = " \t\xa0\x1a\ufeff"
 
@@ -45,15 +49,23 @@ class Lines:
     def read(cls, path: Path, source: str) -> Self:
         """Read the lines that are not blank."""
         check_size(source, path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
-        content = path.read_text(encoding="utf-8-sig", errors="replace")
+        decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best()
+        return cls.of_text(str(decoded), source)
+
+    @classmethod
+    def of_text(cls, content: str, source: str, noun: str = "line") -> Self:
+        """Return the lines of a text that are not blank."""
+        content = content.replace("\r\n", "\n").replace("\r", "\n")
+        if "\0" in content:  # GMT writes one for each blank code in an MGD77T header.
+            content = re.sub(r"\tMGD77\t.*", lambda row: row[0].replace("\0", ""), content)
         if (nul := content.find("\0")) >= 0:
             line = content.count("\n", 0, nul) + 1
             raise GravityError(
-                f"{source}, line {line}: binary data, not text: the file is damaged, of an "
-                "unknown format, or UTF-16 (save it as UTF-8)"
+                f"{source}, line {line}: binary data, not text: the file is damaged, or of an "
+                "unknown format"
             )
         text = pc.split_pattern(pa.array([content], pa.large_string()), "\n").flatten()
-        lines = cls(source, text, np.arange(1, len(text) + 1), len(text))
+        lines = cls(source, text, np.arange(1, len(text) + 1), len(text), noun)
         lines = lines.where(np.asarray(pc.not_equal(pc.utf8_ltrim(text, BLANKS + ',;"'), "")))
         if not len(lines):
             raise GravityError(f"{source}: the file is empty")
@@ -96,10 +108,14 @@ def split_line(line: str, delimiter: str | None) -> list[str]:
 
 @dataclass(frozen=True)
 class Fields:
-    """Rows of text fields, which need not be equally long."""
+    """Rows of text fields, which need not be equally long.
+
+    `nulls` has, for each column, a pattern for its declared way of saying "no value".
+    """
 
     lines: Lines
     rows: Any
+    nulls: tuple[str, ...] = ()
 
     @classmethod
     def split(cls, lines: Lines, delimiter: str | None) -> Self:
@@ -109,6 +125,14 @@ class Fields:
         if delimiter is None:
             return cls(lines, pc.utf8_split_whitespace(pc.utf8_trim(lines.text, BLANKS)))
         return cls(lines, pc.split_pattern(lines.text, delimiter))
+
+    @classmethod
+    def of_columns(cls, lines: Lines, columns: list[Any]) -> Self:
+        """Return the rows of columns of Arrow strings."""
+        height, width = len(lines), len(columns)
+        by_row = np.arange(height * width).reshape(width, height).T.ravel()
+        cells = pa.concat_arrays(columns).take(by_row)
+        return cls(lines, pa.LargeListArray.from_arrays(np.arange(height + 1) * width, cells))
 
     @classmethod
     def _split_quoted(cls, lines: Lines, delimiter: str | None) -> Self:
@@ -149,7 +173,25 @@ class Fields:
     def column(self, index: int) -> Any:
         """Return one column as trimmed Arrow strings, empty where a row is too short."""
         where = pa.array(np.asarray(self.rows.offsets)[:-1] + index, mask=self.counts <= index)
-        return pc.utf8_trim(self.rows.values.take(where).fill_null(""), BLANKS)
+        column = pc.utf8_trim(self.rows.values.take(where).fill_null(""), BLANKS)
+        if null := "".join(self.nulls[index : index + 1]):
+            return pc.if_else(matches(column, null), "", column)
+        return column
+
+    def with_nulls(self, codes: list[str]) -> Self:
+        """Return the fields with each column's code, such as "-99.90", read as an empty cell."""
+
+        def pattern(code: str) -> str:
+            if not (number := re.fullmatch(r"(-?\d+)(?:\.(\d*?)0*)?", code)):
+                return re.escape(code)
+            return rf"{number[1]}[.,]{number[2]}0*" if number[2] else rf"{number[1]}([.,]0*)?"
+
+        return replace(self, nulls=tuple(map(pattern, codes)))
+
+    def without(self, pattern: str, kept: str) -> Self:
+        """Return the fields with a pattern replaced in every cell."""
+        cells = pc.replace_substring_regex(self.rows.values, pattern, kept)
+        return replace(self, rows=type(self.rows).from_arrays(self.rows.offsets, cells))
 
     def numbers(self, index: int, name: str) -> np.ndarray:
         """Return one column as floats, NaN where absent. Anything else is refused."""

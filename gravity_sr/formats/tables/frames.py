@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats.sheet import Sheet
-from gravity_sr.formats.text import Fields, Lines
+from gravity_sr.formats.tables.sheet import Sheet
+from gravity_sr.formats.tables.text import Fields, Lines
 
 
 def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
@@ -26,13 +26,9 @@ def frame_sheet(frame: pd.DataFrame, source: str) -> Sheet:
     numbered = all(isinstance(label, int | np.integer) for label in frame.columns)
     names = [] if numbered else [_name(label) for label, _ in labelled]
     columns = [_text(values) for _, values in labelled]
-    height, width = len(frame), len(columns)
-    by_row = np.arange(height * width).reshape(width, height).T.ravel()
-    rows = pa.LargeListArray.from_arrays(
-        np.arange(height + 1) * width, pa.concat_arrays(columns).take(by_row)
-    )
-    text = pc.binary_join(rows, pa.scalar(",", pa.large_string()))
-    return Sheet(Fields(Lines(source, text, np.arange(height), -1, "row"), rows), names, [])
+    text = pc.binary_join_element_wise(*columns, pa.scalar(",", pa.large_string()))
+    lines = Lines(source, text, np.arange(len(frame)), -1, "row")
+    return Sheet(Fields.of_columns(lines, columns), names, [])
 
 
 def _name(label: object) -> str:
@@ -47,6 +43,6 @@ def _text(values: pd.Series) -> Any:
     elif pd.api.types.is_bool_dtype(values):
         values = values.astype("Int8")
     elif not pd.api.types.is_numeric_dtype(values):
-        values = values.astype("string")
+        values = values.astype("string").str.strip()
     text = pc.cast(pa.array(values, from_pandas=True), pa.large_string()).fill_null("")
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text

@@ -8,37 +8,55 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gravity_sr.formats.layout import TableLayout
-from gravity_sr.formats.names import matching
-from gravity_sr.formats.text import BLANKS, NUMBER, Fields, Lines, matches, split_line
+from gravity_sr.formats.tables import dialects
+from gravity_sr.formats.tables.names import matching
+from gravity_sr.formats.tables.text import BLANKS, NUMBER, Fields, Lines, matches, split_line
 
 HEAD_LINES = 1000
 _COMMENT = r'[\s"]*([#%>!]|//).*|[-=_+|\s]{4,}'
 _SPREADSHEET_ERROR = r'"?#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?).*'
 _SUMMARY = r"(?i)(grand )?total:?|sum:?|mean:?|average:?"
 _VALUE = re.compile(
-    rf"(?i){NUMBER}|nan|[NSEW]\s?-?\d[\d.,]*|-?\d[\d.,]*(\s?[NSEW]|\s?[°º\ufffd].*)"
+    rf"(?i){NUMBER}|nan|[NSEW]\s?-?\d[\d.,]*|-?\d[\d.,]*(\s?[NSEW]|\s?[°º˚].*)"
+    r"|[-+]?\d+(:\d\d[\d.]*){1,2}[NSEW]?|-?\d+\.\d\d\.\d\d\.\d+|-?\d+ \d+[\d. ]*[NSEW]"
 )
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Rows of data, with the name and the units of each column where the file gives them."""
+    """Rows of data, with the name and the units of each column where the file gives them.
+
+    `remarks` are the titles and comments above the data.
+    """
 
     fields: Fields
     names: list[str]
     units: list[str]
     notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    format: str = "table"
 
     @property
     def source(self) -> str:
         """The file's display name."""
         return self.fields.lines.source
 
+    def label(self, index: int) -> str:
+        """Return a column's name, with its units in brackets; empty if it has neither."""
+        name, units = ("".join(row[index : index + 1]) for row in (self.names, self.units))
+        return f"{name} ({units.strip('()[]')})".strip() if units else name
+
 
 def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
     """Split a file into names and data, passing over titles, comments and repeated name rows."""
-    lines = _without_metadata_block(lines)
+    kind = dialects.dialect_of(lines)
+    if kind == dialects.PANGAEA:
+        lines = dialects.without_metadata_block(lines)
     comment = matches(lines.text, _COMMENT)
+    if kind == dialects.GEOSOFT:
+        comment |= matches(lines.text, dialects.GEOSOFT_MARKS)
+    elif kind == dialects.PANGAEA:  # A quality prefix may begin a row.
+        comment &= ~matches(lines.text, r"[#>]\s?-?\d.*\t.*")
     comment[comment] = ~matches(lines.text.filter(comment), _SPREADSHEET_ERROR)
     head = lines.head(HEAD_LINES)
     plain = [row for row in range(len(head)) if not comment[row]]
@@ -52,6 +70,8 @@ def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
     example = next(cells[row] for row in numeric[::-1] if len(cells[row]) == width)
     first = next(row for row in numeric if _is_data(cells[row], width))
     header, names = _name_row(head, comment, delimiter, example, layout)
+    if listed := dialects.listing_names(head[:first], delimiter, example):
+        header, names, kind = first - 1, listed, dialects.GMT_LISTING
     above = cells.get(first - 1, [])
     if not names and len(above) == width and sum(map(bool, above)) > max(width // 2, 1):
         header, names = first - 1, above
@@ -63,11 +83,12 @@ def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
     if names:
         notes = []
         trimmed = pc.utf8_trim(lines.text, BLANKS)
-        keep &= np.asarray(pc.not_equal(trimmed, head[header].strip(BLANKS)))
-        below = split_line(head[header + 1].lstrip("#% "), delimiter) if first > header + 1 else []
-        if len(below) == len(names) and not _values(below):
+        if not listed:
+            keep &= np.asarray(pc.not_equal(trimmed, head[header].strip(BLANKS)))
+        below = split_line(head[header + 1].lstrip("#%/ "), delimiter) if first > header + 1 else []
+        if len(below) == len(names) and _are_units(below, comment[header + 1]):
             keep[header + 1], units = False, below
-        units = _geocsv_units(head[:first], delimiter) or units
+        units = dialects.geocsv_row(head[:first], "field_unit", delimiter) or units
     if any(re.fullmatch(_SUMMARY, cell) for cell in split_line(lines.text[-1].as_py(), delimiter)):
         keep[-1] = False
         notes.append(f"line {lines.numbers[-1]} was taken for a row of totals")
@@ -75,22 +96,18 @@ def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
         notes.append(f"lines of numbers that are commented out: {hidden:,}")
     if not keep.any():
         raise lines.error(-1, "no readings follow the names of the columns")
-    return Sheet(Fields.split(lines.where(keep), delimiter), names, units, tuple(notes))
+    nulls = dialects.geocsv_row(head[:first], "field_missing", delimiter)
+    fields = Fields.split(lines.where(keep), delimiter)
+    fields = fields.with_nulls(nulls * width if len(nulls) == 1 else nulls)
+    remarks = tuple(line for row, line in enumerate(head[:first]) if row != header or not names)
+    return Sheet(fields, names, units, tuple(notes), remarks, kind)
 
 
-def _geocsv_units(head: list[str], delimiter: str | None) -> list[str]:
-    found = (re.match(r"#\s*field_units?:(.*)", line) for line in head)
-    return next((split_line(match[1], delimiter) for match in found if match), [])
-
-
-def _without_metadata_block(lines: Lines) -> Lines:
-    """Drop the /* ... */ block that opens a PANGAEA table."""
-    if not lines.head(1)[0].startswith("/*"):
-        return lines
-    end = matches(lines.text, r".*\*/\s*").argmax()
-    if end == len(lines) - 1:
-        raise lines.error(-1, "no readings follow the comment")
-    return lines.where(np.arange(len(lines)) > end)
+def _are_units(cells: list[str], commented: bool) -> bool:
+    """Tell a row of units from a row of empty values, or a comment that happens to be as long."""
+    if commented:
+        return any(re.search(r"(?i)gal|deg|/s|s-2|°", cell) for cell in cells)
+    return not _values(cells)
 
 
 def _values(cells: list[str]) -> int:
@@ -130,13 +147,15 @@ def _name_row(
     found: tuple[int, list[str]] = (-1, [])
     width, data_rows = len(example), 0
     for row, line in enumerate(head):
-        for names in _spellings(line[:5000], delimiter):
+        ways = _spellings(line[:5000], delimiter)
+        for names in sorted(ways, key=lambda way: len(way) != width) if comment[row] else ways:
             if _values(names[:width]) >= 2 or not _names_position(names[: width + 1], layout):
                 continue
             if delimiter is None and len(names) == width - 1:
                 names = _with_clock(names, example)
             if comment[row] and matching(names[:width], "gravity"):
-                names = names[:width] if _names_position(names[:width], layout) else names
+                wordy = not any(matching(names[width:], r) for r in ("lon", "lat", "gravity"))
+                names = names[:width] if wordy else names
             if len(names) == width:
                 found = row, names
                 break
