@@ -10,7 +10,7 @@ from gravity_sr.sdrl.filters import blurred, filtered, frequencies, mean_square
 
 SHORT_KM, LONG_KM = 9.0, 20.0
 """Sharpness is the spectrum's amplitude at the first wavelength over that at the second."""
-BLURRED, SHARP = 0.085, 0.15
+BLURRED, SHARP = 0.105, 0.17
 """A grid gets all of a correction below the first sharpness, and none above the second."""
 BAND_WIDTH = 0.17
 """Each band is a Gaussian of this sigma in the logarithm of the wavelength."""
