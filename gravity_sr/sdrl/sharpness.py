@@ -35,10 +35,14 @@ def sharpness(satellite: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
     Every place has one vote, so a large smooth seamount does not outweigh the hills around it.
     """
-    short, long = (_band_power(satellite, km) for km in (SHORT_KM, LONG_KM))
-    local = np.sqrt(short / (long + FAINTEST_MGAL**2)) * SHORT_KM / LONG_KM
-    votes = np.log(np.clip(local, BLURRED / 4, SHARP * 4))
+    votes = np.log(band_ratio(satellite, SHORT_KM).clip(BLURRED / 4, SHARP * 4))
     return np.exp(blurred(votes * weight, PRODUCT_KM) / (blurred(weight, PRODUCT_KM) + 1e-5))
+
+
+def band_ratio(satellite: np.ndarray, km: float) -> np.ndarray:
+    """Return the local spectrum's amplitude at that wavelength over its amplitude at LONG_KM."""
+    short, long = _band_power(satellite, km), _band_power(satellite, LONG_KM)
+    return np.sqrt(short / (long + FAINTEST_MGAL**2)) * km / LONG_KM
 
 
 def _band_power(satellite: np.ndarray, km: float) -> np.ndarray:
