@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats.ancillary import ancillary_kind
+from gravity_sr.formats.ancillary import refuse_ancillary
 from gravity_sr.formats.archives import is_packed, unpacked
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.content import Content, Request, as_cruises, as_laid_out
@@ -17,7 +17,7 @@ from gravity_sr.formats.grids.binary import open_binary
 from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.grids.img import open_img
 from gravity_sr.formats.grids.netcdf import NETCDF, is_grid, netcdf_grid, open_dataset
-from gravity_sr.formats.grids.raster import RASTERS, open_raster
+from gravity_sr.formats.grids.raster import open_raster, raster_kind
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.netcdf_lock import close_with, netcdf_lock
 from gravity_sr.formats.own_products import OWN_PRODUCT, is_own_product
@@ -26,6 +26,7 @@ from gravity_sr.formats.tables.workbooks import is_workbook
 from gravity_sr.formats.text_files import open_text_file, open_workbook
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
+from gravity_sr.formats.tracks.gmt_binary import read_gmt_binary
 from gravity_sr.formats.tracks.mgd77 import header_datums
 from gravity_sr.formats.tracks.mgd77plus import read_netcdf_track
 from gravity_sr.formats.tracks.mgd77t import split_headers
@@ -56,11 +57,10 @@ def open_file(path: Path, source: str, request: Request) -> Content:
             return as_laid_out(open_img(path, source), layout)
         if start.startswith(NETCDF):
             return _open_netcdf(path, source, layout)
-        for kind, first_bytes in RASTERS.items():
-            if start.startswith(first_bytes):
-                return as_laid_out(open_raster(path, source, layout, kind), layout)
+        if kind := raster_kind(start):
+            return as_laid_out(open_raster(path, source, layout, kind), layout)
         if path.with_name(f"{path.name}.ers").is_file():
-            raise NoGravityError(f"{source}: no gravity by itself: give the .ers file beside it")
+            raise NoGravityError(f"{source}: no gravity by itself: give its ER Mapper .ers file")
         request = replace(request, datums=request.datums | _sidecar_datums(path))
         if is_workbook(path, start, source):
             return open_workbook(path, source, request)
@@ -68,8 +68,9 @@ def open_file(path: Path, source: str, request: Request) -> Content:
             return _open_packed(path, source, request)
         if grid := open_binary(path, start, source, layout):
             return as_laid_out(grid, layout)
-        if kind := ancillary_kind(start):
-            raise NoGravityError(f"{source}: no gravity: {kind}")
+        if cruises := read_gmt_binary(path, start, source, layout.scale or 1):
+            return cruises
+        refuse_ancillary(path, start, source)
         return open_text_file(path, start, source, request)
 
 

@@ -27,30 +27,30 @@ _RAW_LOG = r"^RGS\s+\d{4}/|\sBGM3\s|\s0\d:\d{6} 0[0-2]\s*$|\$AT1M"
 
 def open_text_file(path: Path, start: bytes, source: str, request: Request) -> Content:
     """Read a file as text. If that fails, it is damaged only if it was meant to hold readings."""
-    lines = None
+    lines, chosen = None, request.layout.gravity is not None
     try:
         if b"\0" * 4 in start and not may_be_data(path, start, None):  # No encoding has these.
             raise NoGravityError(f"{source}: no gravity: binary data of an unknown format")
         lines = Lines.read(path, source)
         for beside in sidecars(path):
-            if beside.suffix.lower() == ".dfn":
+            if (path.suffix.lower(), beside.suffix.lower()) == (".dat", ".dfn"):
                 return open_sheet(
                     read_aseg(lines, Lines.read(beside, f"{source} (.dfn)")), "", request
                 )
         return _open_text(lines, path.suffix.lower(), request)
     except GravityError as error:
-        raise _verdict(error, source, may_be_data(path, start, lines)) from None
+        raise _verdict(error, source, may_be_data(path, start, lines, chosen)) from None
 
 
 def open_workbook(path: Path, source: str, request: Request) -> Content:
     """Read every sheet that holds readings. Notes and charts on other sheets are passed over."""
     found: dict[str, Content] = {}
-    refusals = []
+    refusals, chosen = [], request.layout.gravity is not None
     for name, lines in read_workbook(path, source).items():
         try:
             found[name] = _open_text(lines, "", request)
         except GravityError as error:
-            refusals.append(_verdict(error, lines.source, may_be_data(Path(), b"", lines)))
+            refusals.append(_verdict(error, lines.source, may_be_data(Path(), b"", lines, chosen)))
             if not isinstance(refusals[-1], NoGravityError):
                 raise
     if not found:

@@ -61,6 +61,7 @@ POSITIONS = [
     ("lon,EW,lat,N/S", "{w},W,{s},s"),
     ("lon,lat,lon_dir,lat_dir", "{w},{s},West,South"),
     ("lon,,lat,", "{w},W,{s},S"),
+    ("Lon (W<0),Lat (minus = S)", "{x},{y}"),
     ("lon,lat,heading", "{x},{y},N"),
     ("lon,lat", "-{wd}:{wM:02}:{ws:07.4f},-{sd}:{sm:08.5f}"),
     ("lon,lat", "-{wd}.{wM:02}.{ws:07.4f},{sd} {sm:.5f} S"),
@@ -88,6 +89,8 @@ ANOMALIES = [
     ("faa (tenths of a milligal)", "{g}e1"),
     ("faa (meter second-2)", "{g}e-5"),
     ("faa (IGF 1980)", "{g}"),
+    ("FAA （μGal）", "{g}e3"),
+    ("Anomaly (Bouguer) [mGal],Anomaly (free-air)", "0,{g}"),
     ("faa,units", "{g}e1,um/s2"),
     ("faa,faa_filt", "0,{g}"),
     ("faa_raw,faa", "0,{g}"),
@@ -109,6 +112,8 @@ TIMES = [
     ("date,hour", "{t:%Y/%m/%d},{hours:.4f}"),
     ("date,time", "{t:%Y/%m/%d},{seconds}"),
     ("date,Time_UTC (s)", "{t:%Y/%m/%d},{seconds}"),
+    ("date,secs", "{t:%F},{seconds}"),
+    ("Date (dd/mm/yy),Time (hh:mm)", "{t:%d/%m/%y,%H:%M}"),
     ("date,seconds_of_day", "{t:%Y/%m/%d},{seconds}"),
     ("time (seconds since 2001-12-13 23:40:00)", "{n}"),
     ("time (UTC+5:30)", "{local}"),
@@ -130,6 +135,11 @@ def test_positions(save, names, cells):
 @pytest.mark.parametrize("cells", UNNAMED)
 def test_angles_without_names(save, cells):
     assert_track(read_ships(save(table("", cells)))[0], times=False)
+
+
+def test_a_numbered_legend_names_the_columns(save):
+    legend = "# col 1: latitude\n# col 2: longitude\n# col 3: depth\n# col 4: faa (um/s2)"
+    assert_track(read_ships(save(table(legend, "{y} {x} 4100 {g}e1")))[0], times=False)
 
 
 def test_angles_that_look_like_clocks(save):
@@ -168,6 +178,11 @@ def test_times(save, names, cells):
         ("lon,lat,lat_corrected,faa", "{x},0,{y},{g}", "could each be lat", {"lat": 3}),
         ("lon,lat,side,faa", "{x},{s},S,{g}", "'side' may be part of the latitude", None),
         ("lon,lat,frac,faa", "{x},-{sd},{sm:.3f},{g}", "'frac' may be part", None),
+        ("lon,lat,NS,faa", "{x},{s},-1,{g}", "'NS' may be part", None),
+        ("lon,lat,faa,lat_b", "{x},-{sd},{g},{sm}", "'lat_b' may be part", None),
+        ("lon,lat,faa (10 x mGal)", "{x},{y},{g}e1", "'10'", {"units": "0.1 mGal"}),
+        ("time (Asia/Tokyo),lon,lat,faa", "{t},{x},{y},{g}", "'asia'", {"time": 1}),
+        ("# Times are local\ntime,lon,lat,faa", "{t},{x},{y},{g}", "are local", {"time": 1}),
         ("lon,lat (dms),faa", "{x},-{sd}.{sM:02}{ss:02.0f},{g}", "has parts", None),
         ("lon,lat,NS,faa", "{x},{y},N,{g}", "contradicts its hemisphere", None),
         ("lon,lat,faa_x10", "{x},{y},{g}e1", "'x10'", {"units": "0.1 mGal"}),

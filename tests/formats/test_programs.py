@@ -132,6 +132,17 @@ def test_aseg_gdf2_fields_may_touch(save):
     assert_track(read_ships(path)[0], times=False)
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_old_gmt_binary(save, order):
+    content = struct.pack(f"{order}2i10s", 2001, 41, b"LDEO") + struct.pack(
+        f"{order}3i3h", 0, 1, 1, -32000, 0, 0
+    )
+    for t, x, y, g in TRACK.itertuples(index=False):
+        place = int(t.timestamp()) - 978307200, round(y * 1e6), round(x % 360 * 1e6)
+        content += struct.pack(f"{order}3i3h", *place, round(g * 10), 0, 0)
+    assert_track(read_ships(save(content, "a.gmt"))[0])
+
+
 def workbook(**sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for name, table in sheets.items():
@@ -189,6 +200,38 @@ def test_geosoft_grids(save, by_rows):
     assert_nodes(save(header.ljust(512, b"\0") + stored.tobytes(), "a.grd"), hole=True)
 
 
+def test_gxf(save):
+    keys = {"POINTS": 12, "ROWS": 9, "PTSEPARATION": 0.1, "RWSEPARATION": 0.05, "DUMMY": -555.0}
+    keys |= {"XORIGIN": -31, "YORIGIN": 36}
+    text = "A comment\n" + "".join(f"#{key}\n{value}\n" for key, value in keys.items())
+    grid = "#GRID\n" + "".join(" ".join(map(str, row)) + "\n" for row in with_hole(-555.0))
+    assert_nodes(save(text + grid, "a.gxf"), hole=True)
+    with pytest.raises(GravityError, match="GXF with #TRANSFORM"):
+        open_grid(save(f"{text}#TRANSFORM\n0.1,5\n{grid}", "a.gxf"))
+
+
+def test_a_band_and_a_prj_file(save, tmp_path):
+    import rasterio
+    import rioxarray
+
+    place = {"crs": "EPSG:32626", "transform": rasterio.Affine(1e3, 0, 4e5, 0, -1e3, 41e5)}
+    for name, driver, bands in (("a.tif", "GTiff", 2), ("a.asc", "AAIGrid", 1)):
+        with rasterio.open(tmp_path / name, "w", driver, 12, 9, bands, dtype="f4", **place) as file:
+            file.write(NODES, bands)
+    with pytest.raises(GravityError, match="several bands"):
+        open_grid(tmp_path / "a.tif")
+    zipped = save(zip_of({n: (tmp_path / n).read_bytes() for n in ("a.asc", "a.prj")}), "a.zip")
+    with rioxarray.open_rasterio(tmp_path / "a.asc") as array:
+        for source, layout in (
+            (tmp_path / "a.tif", TableLayout(gravity=2)),
+            (zipped, None),
+            (array, None),
+        ):
+            readings = read_ships(source, layout)[0].readings
+            np.testing.assert_allclose(readings["faa"], NODES[::-1].ravel(), atol=1e-4)
+            assert readings["lon"].mean() == pytest.approx(-28.06, abs=0.01)
+
+
 def test_a_zipped_grid_is_found_among_other_files(save):
     nodes = "".join(
         f"{x} {y} 7 {NODES[j, i]}\n" for j, y in enumerate(LAT) for i, x in enumerate(LON)
@@ -204,6 +247,8 @@ ANCILLARY = {
     "watch.txt": b"Watch log\n12:00 meter clamped at -62.5 -58.3, seas 4 m\n13:00 unclamped\n",
     "events.csv": b"shot,time,remark\n1,12:00,start\n2,12:01,guns, all four\n",
     "gps.log": rows("{x} {y} 8 1.2 33.0").encode(),
+    "ties.csv": b"date,station,gravity\n1,2,980000.1\n2,3,980000.2\n",
+    "fixes.txt": b"lat lon heading\n1.5 2.5 3\n1.6 2.6 3 4\n",
     "empty": b"",
 }
 
@@ -211,7 +256,7 @@ ANCILLARY = {
 def test_ancillary_files_are_left_out_and_damage_is_not(save):
     *others, ship = read_ships(save(zip_of(ANCILLARY | {"z.m77t": m77t()}), "order.zip"))
     assert_track(ship)
-    assert [cruise.notes[0][:10] for cruise in others] == ["no gravity"] * len(ANCILLARY)
+    assert [len(cruise.readings) for cruise in others if cruise.notes] == [0] * len(ANCILLARY)
     for name, content in ANCILLARY.items():
         with pytest.raises(NoGravityError):
             read_ships(save(content, name))
@@ -219,6 +264,7 @@ def test_ancillary_files_are_left_out_and_damage_is_not(save):
         "a.m77t": "\0" * 900,
         "a.dat": a77()[:700] + "\0" * 900,
         "a.txt": rows("{x} {y} {g}").replace("15.4", "1x.4"),
+        "b.m77t": "<html>404</html>",
         "a.log": "lon lat faa\n1 2\n1 2 3\n",
     }
     for name, text in damaged.items():

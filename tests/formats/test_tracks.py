@@ -159,7 +159,7 @@ def test_the_same_cruise_counts_once(save):
         read_ships(save(text))[0] for text in (TRACK.iloc[::-1, 1:].to_csv(), m77t(), h77() + a77())
     )
     assert plain.fingerprint == tabbed.fingerprint == fixed.fingerprint
-    other = TRACK.assign(faa=TRACK["faa"] + 3)
+    other = TRACK.assign(lat=TRACK["lat"] + 1)
     tables = [plain.readings, other, TRACK[::3], fixed.readings, tabbed.readings, TRACK[:0]]
     assert find_duplicates(tables) == {0: 3, 2: 3, 4: 3}
     assert same_cruise(TRACK, TRACK.round({"lon": 4, "lat": 4}))

@@ -53,15 +53,8 @@ def _gmt_native(path: Path, start: bytes, source: str, layout: TableLayout) -> G
     kind = {2: "<i2", 4: "<f4", 8: "<f8"}.get(size, "")
     stored = _mapped(path, source, kind, _GMT_HEADER, (rows, columns)) if kind else None
     # The header does not give the type. Integers of four bytes would be tiny as floats.
-    if (
-        stored is None
-        or ((np.abs(stored[rows // 2]) < 1e-36) & (stored[rows // 2] != 0)).any()
-        or (
-            kind == "<f4"
-            and np.isnan(stored[rows // 2]).all()
-            and not np.isfinite(stored[:, columns // 2]).any()
-        )
-    ):
+    sample = np.zeros(1) if stored is None else np.abs(stored[:: rows // 20 + 1])
+    if stored is None or (kind == "<f4" and ((sample < 1e-36) & (sample > 0)).any()):
         raise GravityError(
             f"{source}: a GMT native grid that is cut off, or not of floats or short integers; "
             "gmt grdconvert turns it into NetCDF"

@@ -127,9 +127,7 @@ def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
     x, y = x[:: -1 if flip[1] else 1], y[:: -1 if flip[0] else 1]
     read = oriented(stored, (len(y), len(x)), flip)
     units = label(variable, "units")
-    name = (
-        variable.name if units else f"{variable.name} ({_bracketed(label(variable, 'long_name'))})"
-    )
+    name = "" if units else f"{variable.name} ({_bracketed(label(variable, 'long_name'))})"
     scale = layout.scale or stated_scale(source, name, units, chosen=True)
     remarks = f"{label(y_axis, 'long_name')} {label(dataset, 'description', 'history')}"
     if crs is None and "Mercator" in remarks and "degree" not in label(y_axis, "units"):
@@ -267,6 +265,7 @@ def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
     scale = layout.scale or stated_scale(source, f"({_bracketed(text) or text})", chosen=True)
     remarks = f"{label(dataset['y_range'], 'units')} {label(dataset, 'source')}"
     if "Mercator" in remarks and "degree" not in label(dataset["y_range"], "units"):
+        scale = scale if layout.scale or _bracketed(text) else None  # img2grd lists every unit.
         return _mercator_cut(source, x, y, read, remarks, scale)
     return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale or 1.0)
 

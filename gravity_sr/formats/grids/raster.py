@@ -19,9 +19,15 @@ RASTERS = {
     "ESRI ASCII grid": (b"ncols", b"NCOLS"),
     "Surfer grid": (b"DSAA", b"DSBB", b"DSRB"),
     "ER Mapper grid": (b"DatasetHeader",),
-    "GXF grid": (b"#TITLE\n", b"#TITLE\r", b"#POINTS\n", b"#POINTS\r"),
 }
 """The first bytes of each kind of file."""
+
+
+def raster_kind(start: bytes) -> str:
+    """Return the kind of raster that begins with these bytes; empty if none does."""
+    if re.search(rb"(?m)^#(POINTS|ROWS|PTSEPARATION)\s*$", start):
+        return "GXF grid"
+    return next((kind for kind, first in RASTERS.items() if start.startswith(first)), "")
 
 
 def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid:

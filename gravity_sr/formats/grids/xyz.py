@@ -71,9 +71,10 @@ def read_gdf(lines: Lines) -> Grid:
     header = {words[0]: words[1] for line in head[:end] if len(words := line.split()) > 1}
     width = 4 if "height" in header.get("grid_format", "") else 3
     columns = [0, 1, width - 1]
-    if listed := re.findall(
-        r"(?m)^\s*(\d+)\s+([a-zA-Z]\w+)[^\[\n]*(?:\[(.*)\])?", "\n".join(head[:end])
-    ):
+    if "number_of_points" in header or any("description of columns" in line for line in head):
+        listed = re.findall(
+            r"(?m)^\s*(\d+)\s+([a-zA-Z]\w+)[^\[\n]*(?:\[(.*)\])?", "\n".join(head[:end])
+        )
         columns, width = _listed_columns(source, listed), len(listed)
         header |= {"functional": listed[columns[2]][1], "unit": listed[columns[2]][2]}
     elif "gridstep" not in header and "grid_format" not in header:

@@ -8,15 +8,18 @@ from gravity_sr.formats.tables.words import BRACKETS, words
 
 _CORE = {"lon": "longitude|long|lon|lng", "lat": "latitude|lat"}
 _AXIS = {"lon": "x", "lat": "y"}
-_SIDES = {"lon": ("e|east(ward)?", "w|west(ward)?"), "lat": ("n|north(ward)?", "s|south(ward)?")}
+_SIDES = {
+    "lon": ("e|east(wards?)?", "w|west(wards?)?"),
+    "lat": ("n|north(wards?)?", "s|south(wards?)?"),
+}
 _DEGREES = r"deg(ree)?s?|d+"
 _PLAIN = (
     r"ship|vessel|d?gps|gnss|nav|pos|position|geo|geodetic|geographic|dec|decimal|deg(ree)?s?|dd"
     r"|wgs|84|180|360|corr|corrected|smooth(ed)?|filt(ered)?|final|raw"
 )
 _FRAMES = r"(gda|itrf|etrs)\d*|nad83|grs80|epsg|4326"
-_LEGEND = r"positive|negative|pos|neg|ve|is|are|in|to|of|for|and|or|signed"
-_MINUTES, _SECONDS = r"(dec|decimal|arc)?min(ute)?s?|m+", r"(dec|decimal|arc)?sec(ond)?s?|ss"
+_LEGEND = r"positive|negative|pos|neg|ve|is|are|in|to|of|for|and|or|signed|[xy]"
+_MINUTES, _SECONDS = r"(dec|decimal|arc)?min(ute)?s?|mn|m+", r"(dec|decimal|arc)?sec(ond)?s?|ss"
 _LETTERS = r"hem|hemi|hemis|hemisphere|h|dir|direction|ref|sign|ind|indicator|ns|ew|we|sn|card"
 _PACKED = {r"d+mm+": "ddmm", r"d+mmss+": "ddmmss"}
 _RADIANS = r"rad(ian)?s?"
@@ -35,6 +38,11 @@ def _beside(name: str, role: str) -> list[str] | None:
         if core := re.fullmatch(rf"(?:{_PLAIN})*(?:{_CORE[role]})(?:s|(?P<rest>.*))", word):
             return [*found[:index], *filter(None, [core["rest"]]), *found[index + 1 :]]
     return None
+
+
+def mentions(name: str, role: str) -> bool:
+    """Tell whether a name has "longitude" or "latitude" in it, whatever else it says."""
+    return _beside(name, role) is not None
 
 
 def _is_plain(word: str, role: str) -> bool:
@@ -94,6 +102,8 @@ class AngleLabel:
 
 def angle_label(label: str, role: str) -> AngleLabel:
     """Read a column's name together with its units."""
+    label = re.sub(r"(?i)<\s*0|\bminus\b", " negative ", label)
+    label = re.sub(r"(?i)>\s*0|\bplus\b", " positive ", label)
     label = re.sub(r"[-+±]?(0|90|180)°?\s*(\.\.+|-|–|to|/|,|:)\s*\+?(90|180|360)|±\d+", " ", label)
     found = _beside(label, role)
     found = [word for word in _words(label) if word != _AXIS[role]] if found is None else found

@@ -73,6 +73,13 @@ def listing_names(head: list[str], delimiter: str | None, example: list[str]) ->
     return []
 
 
+def numbered_names(head: list[str], width: int) -> list[str]:
+    """Return the names in a legend with a line for each column, such as "# column 2: latitude"."""
+    pattern = r"(?i)[#%!/\s]*(?:col(?:umn)?|field)?[\s.#]*(\d+)[\s:.=)-]+([a-z].*)"
+    legend = {int(m[1]): m[2].strip() for line in head if (m := re.fullmatch(pattern, line))}
+    return list(legend.values()) if list(legend) == list(range(1, width + 1)) else []
+
+
 def geocsv_row(head: list[str], key: str, delimiter: str | None) -> list[str]:
     """Return the cells of a GeoCSV keyword such as `field_unit`; empty if it is absent."""
     found = (re.match(rf'(?i)"?#\s*{key}s?\s*:(.*?)"?$', line) for line in head)

@@ -10,16 +10,16 @@ from gravity_sr.formats.tables.angle_names import angle_part
 from gravity_sr.formats.tables.words import BRACKETS, bare, words
 from gravity_sr.formats.units import find_units, is_other_quantity, mgal_per_unit
 
-ZONES = r"local|loc|lt|lst|[aecmph]k?[sd]t|a[ecw][sd]t|[cew]es?t|[bijk]st|nz[sd]t|sast|msk"
+ZONES = r"ship|local|loc|lt|lst|[aecmph]k?[sd]t|a[ecw][sd]t|[cew]es?t|[bijk]st|nz[sd]t|sast|msk"
 """Words for a clock that is not on UTC."""
 
-_WHEN = rf"(iso|utc|gmt|ut|unix|gps|ship|obs|fix|dec|decimal|8601|z|stamp|{ZONES}|(utc|gmt)\d+)*"
+_WHEN = rf"(iso|utc|gmt|ut|unix|gps|obs|fix|dec|decimal|8601|z|stamp|{ZONES}|(utc|gmt)\d+)*"
 _COUNT = r"hours?|hrs?|h|s|sec(ond)?s?|hhmm(ss)?|hms|ofday"
 PATTERNS = {
     "time": (
         r"(iso|utc|gmt|unix)?(datetime|time|timestamp|epoch)(utc|gmt|iso|z)|(utc|gmt)(date)?time",
         r"(iso|unix)?(datetime|time|timestamp|epoch)|utc|gmt",
-        rf"{_WHEN}(datetime|time|clock|hhmm(ss)?|hourmin|[st]od|hours?|hrs?"
+        rf"{_WHEN}(datetime|time|clock|hhmm(ss)?|hourmin|[st]od|hours?|hrs?|sec(ond)?s"
         rf"|sec(ond)?s?(of|since|past|after)(day|midnight))({_WHEN}({_COUNT})?){{0,2}}",
     ),
     "date": (r"(utc|gmt)?date(utc|gmt)?|yyyymmdd", rf"{_WHEN}date{_WHEN}"),
@@ -47,15 +47,15 @@ _PLAIN = (
     r"gra|grav|gravity|gravimetric|anom|anomaly|anomalies|ship|shipborne|marine|sea|surface|in|of"
     r"|the|obs|observed|measured|value|values|data|median|mean|avg|proc|processed|calc|calculated"
     r"|(igf|grs|wgs|igsn|iag)\d*|(19)?(30|67|71|80|84)|v\d+|bgm\d?|kss\d*|dgs|lacoste|bell|meter"
-    r"|\d+(s|sec|min|km|hz)"
+    r"|\d+(s|sec|min|km|hz)|eotvos|gauss|gaussian"
 )
-_KNOWN = rf"({_PLAIN}|{'|'.join(_STAGES)})+|g|dg|z|[1-9]"
+_KNOWN = rf"({_PLAIN}|{'|'.join(_STAGES)})+|g|dg|z|[1-9]\d*"
 _ANOTHER = (
     rf"({_PLAIN})*(correction|err|errors?|sigma|sd|std|stdev|stddev|unc|uncertainty|rms|accuracy"
     r"|qual|quality|flags?|qc|sat|satellite|sandwell|model|egm\d*|res|resid|residual|diff"
     r"|difference|bouguer|isostatic|grad|gradient|units?|scale|count|weight)"
 )
-_SCALING = r"x?(0\d*|10+|1?e\d+)x?|(tenth|hundredth|thousandth|count)s?|scaled|deci|centi|cu|si|per"
+_SCALING = r"x?(0+1?|0p\d+|10+|1?e\d+)x?|(10+th|tenth|hundredth|count)s?|scaled|deci|centi|cu|si"
 _NO_UNITS = r"1|unknown|none|unitless|dimensionless|user z unit|n a|na|z"
 
 
@@ -69,6 +69,8 @@ def _own_words(name: str) -> str:
 def _as_gravity(name: str) -> tuple[int, list[str]] | None:
     """Return how vague a name for the anomaly is, from 0, and its other words; None if not one."""
     text = _own_words(name)
+    if re.search(r"(?i)[\[(]\s*(complete |simple )?(bouguer|isostatic|error|uncertainty)", name):
+        return None
     for vagueness, core in enumerate(_GRAVITY):
         if not re.search(core, text) or not (text or find_units(name)[1]):
             continue
@@ -97,6 +99,11 @@ def matching(names: Sequence[str], role: str) -> list[int]:
         ranks = [_rank(name, role) for name in names]
     surest = min((rank for rank in ranks if rank is not None), default=-1)
     return [index for index, rank in enumerate(ranks) if rank == surest]
+
+
+def may_hold_gravity(names: Sequence[str]) -> bool:
+    """Tell whether a column is named like an anomaly, or just z or value."""
+    return bool(matching(names, "gravity") or {"z", "value"} & set(map(bare, names)))
 
 
 def _rank(name: str, role: str) -> int | None:
@@ -152,7 +159,7 @@ def stated_scale(source: str, name: str, units: str = "", chosen: bool = False) 
             raise NoGravityError(
                 f"{source}: no gravity: its values are in {text!r}, which is not a unit of gravity"
             )
-        before, found, after = ("", text, "") if mgal_per_unit(text) else find_units(text)
+        before, found, after = find_units(text)
         scales |= {
             round(scale, 12)
             for part in (found, find_units(after)[1])

@@ -54,6 +54,7 @@ def remarked_reversal(sheet: Sheet, role: str) -> bool:
 
 
 def names_latitude_first(sheet: Sheet) -> str:
-    """Return a remark that lists the latitude before the longitude; empty if none does."""
+    """Return the remarks that list the latitude before the longitude; empty if none does."""
     pattern = r"(?i)(?<![a-z])lat(itude)?(?![a-z])\D*(?<![a-z])lon(g|gitude)?(?![a-z])"
-    return next((remark for remark in sheet.remarks if re.search(pattern, remark)), "")
+    listing = "\n".join(re.sub(r"^\W*(col\w*|field)?\W*\d+\W", "", r) for r in sheet.remarks)
+    return found[0] if (found := re.search(pattern, listing)) else ""

@@ -72,6 +72,10 @@ def read_sheet(lines: Lines, layout: TableLayout) -> Sheet:
     header, names = _name_row(head, comment, delimiter, example, layout)
     if listed := dialects.listing_names(head[:first], delimiter, example):
         header, names, kind = first - 1, listed, dialects.GMT_LISTING
+    elif not names and _names_position(
+        legend := dialects.numbered_names(head[:first], width), layout
+    ):
+        header, names = first - 1, legend
     above = cells.get(first - 1, [])
     if not names and len(above) == width and sum(map(bool, above)) > max(width // 2, 1):
         header, names = first - 1, above

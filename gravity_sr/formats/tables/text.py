@@ -19,7 +19,8 @@ from gravity_sr.formats.base import MAX_TEXT_BYTES, check_size
 
 NUMBER = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eEdD][-+]?\d+)?"
 ABSENT = r"(?i)|[-+]?nan|n/?a|#n/a|n\.a\.|null|none|--?|–|—|\*+"
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_UNICODE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_LEGACY = ["cp1252", "latin_1"]
 """Numbers give too few clues to choose among all the world's code pages."""
 
 _BATCH = 50_000
@@ -49,8 +50,9 @@ class Lines:
     def read(cls, path: Path, source: str) -> Self:
         """Read the lines that are not blank."""
         check_size(source, path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
-        decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best()
-        return cls.of_text(str(decoded), source)
+        fits = from_bytes(path.read_bytes(), cp_isolation=_UNICODE + _LEGACY, threshold=10)
+        unicode = any(fit.encoding == "utf_8" for fit in fits)
+        return cls.of_text(str(min(fits, key=lambda f: unicode and f.encoding in _LEGACY)), source)
 
     @classmethod
     def of_text(cls, content: str, source: str, noun: str = "line") -> Self:

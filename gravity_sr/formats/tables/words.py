@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from gravity_sr.formats.units import find_units
 
-BRACKETS = r"[\[(][^\])]*[\])]"
+BRACKETS = r"[\[(（][^\])）]*[\])）]"
 
 
 def words(text: str) -> list[str]:

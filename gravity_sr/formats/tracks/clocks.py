@@ -19,6 +19,7 @@ _SAID = {
     "seconds": r"s|sec(ond)?s?(ofday)?|sod",
     "hours": r"h|(dec|decimal)?(hours|hrs)|(dec|decimal)(hour|hr)",
     "days": r"days|fraction",
+    "minutes": r"min(ute)?s?",
 }
 
 
@@ -45,15 +46,10 @@ def clock_seconds(fields: Fields, index: int, label: str, km: np.ndarray) -> np.
         "days": _tidied(number * 86400),
     }
     said = [way for way, p in _SAID.items() if any(re.fullmatch(p, w) for w in words(label))]
-    if (
-        said[:1] in (["seconds"], ["hours"])
-        and len(said) == 1
-        and np.fmax.reduce(ways[said[0]]) < 2 * 86400
-    ):
-        return ways[said[0]]  # These may run on past midnight.
+    counts = ways | {"minutes": number * 60}
+    if len(said) == 1 and np.fmax.reduce(counts[said[0]]) < 2 * 86400:  # It may run past midnight.
+        return counts[said[0]]
     ways = {way: s for way, s in ways.items() if np.fmax.reduce(s) <= 86400}
-    if said and said[0] in ways:
-        return ways[said[0]]
     sailing = [way for way, seconds in ways.items() if _is_sailing(seconds, km)]
     if not sailing and "hours" in ways and np.fmax.reduce(number) > 0:
         cause = (

@@ -7,7 +7,7 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.tables.dialects import GMT_LISTING, GMT_TABLE, PANGAEA
-from gravity_sr.formats.tables.names import find_column, matching
+from gravity_sr.formats.tables.names import find_column, matching, may_hold_gravity
 from gravity_sr.formats.tables.remarks import names_latitude_first
 from gravity_sr.formats.tables.sheet import Sheet
 from gravity_sr.formats.tables.text import ABSENT, NUMBER, Fields, matches
@@ -115,16 +115,19 @@ def _is_r2r(sheet: Sheet, kinds: list[str]) -> bool:
 
 def _by_name(sheet: Sheet, given: dict[str, int]) -> dict[str, int]:
     """Return the columns of the position and, if one is named like it, of gravity."""
+    placed = [role in given or bool(matching(sheet.names, role)) for role in ("lon", "lat")]
+    if not all(placed):
+        meant = any(placed) or given or re.search("(?i)faa|free", " ".join(sheet.names))
+        raise (GravityError if meant else NoGravityError)(
+            f"{sheet.source}: cannot tell the longitude and latitude among the columns "
+            f"{_listed(sheet)}; name them with `lon` and `lat` in the recipe"
+        )
+    if "gravity" not in given and not may_hold_gravity(sheet.names):
+        raise _no_gravity(sheet)
     found = {
         role: given[role] if role in given else find_column(sheet.source, sheet.names, role)
         for role in ("lon", "lat", "gravity")
     }
-    if found["lon"] is None or found["lat"] is None:
-        kind = GravityError if set(found.values()) != {None} else NoGravityError
-        raise kind(
-            f"{sheet.source}: cannot tell the longitude and latitude among the columns "
-            f"{_listed(sheet)}; name them with `lon` and `lat` in the recipe"
-        )
     return {role: index for role, index in found.items() if index is not None}
 
 
@@ -133,12 +136,16 @@ def _lone_value(sheet: Sheet, taken: set[int]) -> int:
     others = [index for index, name in enumerate(sheet.names) if name and index not in taken]
     if [bare(sheet.names[index]) for index in others] in (["z"], ["value"]):
         return others[0]
+    raise _no_gravity(sheet)
+
+
+def _no_gravity(sheet: Sheet) -> GravityError:
     if is_cleaned(sheet):
-        raise GravityError(
+        return GravityError(
             f"{sheet.source}: these are cleaned readings, in which 'raw' and 'levelled' could each "
             "be gravity; choose one with `gravity`"
         )
-    raise NoGravityError(
+    return NoGravityError(
         f"{sheet.source}: no gravity: none of the columns {_listed(sheet)} is named like a "
         "free-air anomaly; if one is, name it with `gravity` in the recipe"
     )

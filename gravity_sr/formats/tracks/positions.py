@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import is_fill
-from gravity_sr.formats.tables.angle_names import AngleLabel, angle_label, angle_part
+from gravity_sr.formats.tables.angle_names import AngleLabel, angle_label, angle_part, mentions
 from gravity_sr.formats.tables.remarks import remarked_reversal
 from gravity_sr.formats.tables.sheet import Sheet
 from gravity_sr.formats.tables.text import ABSENT, NUMBER, Fields, matches
@@ -44,7 +44,7 @@ class Angle:
 
 def find_angle(sheet: Sheet, sample: Fields, role: str, index: int, chosen: bool) -> Angle:
     """Return a column of degrees with the minutes, seconds and hemisphere that belong to it."""
-    width = min(int(sample.counts.max()), 200)
+    width = max(min(int(sample.counts.max()), 200), len(sheet.names))
     parts = [angle_part(sheet.label(i), role) for i in range(width)]
 
     def part(kind: str, previous: int | None) -> int | None:
@@ -71,8 +71,16 @@ def find_angle(sheet: Sheet, sample: Fields, role: str, index: int, chosen: bool
     strays = [i for i in lettered if matches(sample.column(i), "(?i)[SW].*").any()]
     strays = [i for i in strays if not own and not signed]
     strays += [i for i, name in enumerate(parts) if name == "letters" and i not in lettered]
-    if whole and minutes is None and len(sample) > 2 and _could_be_minutes(sample, index):
-        strays.append(index + 1)
+    if not (own or signed):
+        hints = rf"(?i)quadrant|octant|hem\w*|{'e/?w' if role == 'lon' else 'n/?s'}"
+        strays += [
+            i
+            for i, name in enumerate(sheet.names)
+            if re.fullmatch(hints, name) and not _is_lettered(sample, i)
+        ]
+    if whole and minutes is None:
+        strays += [i for i, name in enumerate(sheet.names) if mentions(name, role) and not parts[i]]
+        strays += [index + 1] * _could_be_minutes(sample, index)
     if strays and not chosen:
         raise GravityError(
             f"{sheet.source}: column {strays[0] + 1} {sheet.label(strays[0])!r} may be part of the "
@@ -86,6 +94,10 @@ def _holds_letters(sample: Fields, index: int, role: str) -> bool:
     column = sample.column(index)
     present = ~matches(column, ABSENT)
     return bool(present.any() and matches(column, LETTERS[role])[present].mean() > 0.5)
+
+
+def _is_lettered(sample: Fields, index: int) -> bool:
+    return any(_holds_letters(sample, index, role) for role in LETTERS)
 
 
 def _could_be_minutes(sample: Fields, degrees: int) -> bool:

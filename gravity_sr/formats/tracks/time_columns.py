@@ -12,7 +12,7 @@ from gravity_sr.formats.tables.dialects import GMT_LISTING, GMT_TABLE
 from gravity_sr.formats.tables.names import ZONES, find_column
 from gravity_sr.formats.tables.sheet import Sheet
 from gravity_sr.formats.tables.text import Fields, matches
-from gravity_sr.formats.tables.words import bare, words
+from gravity_sr.formats.tables.words import BRACKETS, bare, words
 from gravity_sr.formats.tracks.clocks import clock_seconds
 from gravity_sr.formats.tracks.times import after, calendar, full_year, read_times
 
@@ -25,6 +25,13 @@ _CALENDAR = {
     "minute": "min(ute)?s?|mi|mn|dmin|decminute",
     "second": "sec(ond)?s?|ss",
 }
+_FORMAT_WORDS = (
+    r"[\dymdhjstzf]+|iso\d*|ut|zulu|unix|posix|epoch|gps|mjd|julian|excel|serial|date|(date)?time"
+    r"|(year|mon|month|day|hour|hr|min|minute|(milli)?sec|(milli)?second)s?|doy|decimal|dec|fraction"
+    r"|since|from|past|after|of|in|the|midnight|start|am|pm|string|text|none|unitless|na|n|a"
+)
+_AHEAD = r"(utc|gmt) ?[-+] ?0?[1-9]"
+_LOCAL = rf"(?i)times? (are|is|in)\b[^.;]*(local|{_AHEAD})|time ?zone\W+{_AHEAD}"
 _OFFSET = r"(?P<sign>[-+−]?)(?P<hours>\d\d?(?:\.\d+)?)(?::?(?P<minutes>\d\d))?"
 
 
@@ -151,7 +158,12 @@ def _zone_hours(sheet: Sheet, when: When, layout: TableLayout) -> np.ndarray | f
     if {"utc", "gmt"} & set(words(label)):
         return 0
     doubt = next((word for word in words(label) if re.fullmatch(ZONES, word)), "")
-    cause = f"{doubt!r} in {label!r} does not say how far its clock is from UTC"
+    asides = words(" ".join(re.findall(BRACKETS, label)))
+    doubt = doubt or next((word for word in asides if not re.fullmatch(_FORMAT_WORDS, word)), "")
+    doubt = doubt or next(
+        (remark[:80] for remark in sheet.remarks if re.search(_LOCAL, remark)), ""
+    )
+    cause = f"{doubt!r} leaves it open how far {label!r} is from UTC"
     if when.zone is not None:
         coded = fields.column(when.zone).dictionary_encode()
         values = pc.replace_substring_regex(coded.dictionary, r"(?i)^(utc|gmt|z)\s*$|^$", "0")
