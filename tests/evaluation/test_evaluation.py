@@ -115,9 +115,10 @@ def test_short_stretches_give_a_bound_for_a_wavelength_that_they_cannot_hold():
 
 def test_coherence_stops_at_what_the_spacing_resolves():
     table = track(step=4)
-    coherence = summarise(table.assign(gravity=table.observed))["coherence"]
+    coherence = summarise(table.assign(observed=table.gravity))["coherence"]
     assert min(coherence["wavelength_km"]) >= 8
-    assert coherence["methods"]["gravity"]["limit"] == "shorter"
+    result = coherence["methods"]["gravity"]
+    assert 8 <= (result["half_wavelength_km"] or result["limit_km"]) < 10
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,11 @@ def coherence_curves(coherence: dict) -> Figure:
     figure, (axes,) = panels()
     wavelength = np.array(coherence["wavelength_km"])
     for name, result in coherence["methods"].items():
-        axes.plot(wavelength, result["coherence"], marker=".", **_line(name))
+        curve = np.array(result["coherence"])
+        axes.plot(wavelength, curve, **_line(name))
+        proven = curve > result["significance"]
+        axes.plot(wavelength[proven], curve[proven], ".", color=COLOURS[name])
+    axes.plot([], [], ".", color=INK, label="significant")
     axes.axhline(0.5, color=INK, linewidth=0.7, linestyle=":")
     ticks = [2, 3, 5, 7, 10, 14, 20, 30, 50, 100]
     axes.set_xscale("log")
