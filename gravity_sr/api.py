@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 from gravity_sr.errors import GravityError
 from gravity_sr.files import atomic
-from gravity_sr.workflow.locating import PathLike, located
+from gravity_sr.workflow.locating import PathLike, as_path, located
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
+    from gravity_sr.formats import Source
     from gravity_sr.formats.checks.inspection import Role
     from gravity_sr.workflow.result import Result
 
 RecipeLike = PathLike | Mapping[str, Any]
+Output: TypeAlias = "PathLike | Result"
 
 
 def init(region: str | Sequence[float], path: PathLike = "recipe.yaml") -> Path:
@@ -23,8 +26,8 @@ def init(region: str | Sequence[float], path: PathLike = "recipe.yaml") -> Path:
     from gravity_sr.workflow.recipe import parse_region
     from gravity_sr.workflow.recipe.file import write_template
 
-    write_template(parse_region(region), Path(path))
-    return Path(path)
+    write_template(parse_region(region), path := as_path(path, "path"))
+    return path
 
 
 def run(
@@ -32,6 +35,7 @@ def run(
 ) -> "Result":
     """Run a recipe, given as a file or as a mapping with the same keys.
 
+    In a mapping, ships may be DataFrames and grids DataArrays.
     `workers` applies unless the recipe sets it; None picks a count from the cores and the work.
     With any but 1, a script needs the usual `if __name__ == "__main__":` guard.
     """
@@ -44,7 +48,7 @@ def run(
     from gravity_sr.workflow.stages.runner import run_recipe
     from gravity_sr.workflow.terminal import Terminal
 
-    run_recipe(loaded, until.lower(), Terminal(quiet))
+    run_recipe(loaded, str(until).lower(), Terminal(quiet))
     return Result(loaded.path(loaded.output))
 
 
@@ -53,11 +57,17 @@ def train(recipe: RecipeLike, *, quiet: bool = False, workers: int | None = 1) -
     return run(recipe, "train", quiet=quiet, workers=workers)
 
 
-def open_tiles(output: PathLike) -> "xr.Dataset":
+def open_tiles(output: Output) -> "xr.Dataset":
     """Return a run's tiles as one lazy dataset."""
     from gravity_sr.workflow.result import Result
 
-    return Result(output).grid
+    return Result(_folder(output)).grid
+
+
+def _folder(output: Output, expected: str = "a run's output folder or its Result") -> Path:
+    from gravity_sr.workflow.result import Result
+
+    return output.output if isinstance(output, Result) else as_path(output, "output", expected)
 
 
 @contextmanager
@@ -71,52 +81,70 @@ def _new_file(path: Path, suffixes: Sequence[str], overwrite: bool) -> Iterator[
 
 
 def export(
-    output: PathLike, path: PathLike, variable: str = "gravity", *, overwrite: bool = False
+    output: Output, path: PathLike, variable: str = "gravity", *, overwrite: bool = False
 ) -> Path:
     """Stream one variable of a run's tiles into one NetCDF file or cloud-optimised GeoTIFF."""
     from gravity_sr.products.tiles import Mosaic
 
-    with _new_file(Path(path), (".nc", ".grd", ".tif", ".tiff"), overwrite) as partial:
-        Mosaic.of(Path(output)).export(partial, variable)
-    return Path(path)
+    folder, path = _folder(output), as_path(path, "path")
+    with _new_file(path, (".nc", ".grd", ".tif", ".tiff"), overwrite) as partial:
+        Mosaic.of(folder).export(partial, variable)
+    return path
 
 
 def plot(
-    output: PathLike, path: PathLike, title: str | None = None, *, overwrite: bool = False
+    output: "Output | xr.Dataset | xr.DataArray",
+    path: PathLike,
+    title: str | None = None,
+    *,
+    readings: "pd.DataFrame | None" = None,
+    overwrite: bool = False,
 ) -> Path:
-    """Draw a run's satellite grid, result and difference, with the tracks and the coast."""
-    from gravity_sr.products.overview import assembled, overview_lattice, reduced
-    from gravity_sr.products.plotting import draw_map
-    from gravity_sr.products.tiles import Mosaic
-    from gravity_sr.workflow.result import Result
+    """Draw the satellite grid, the result and their difference, with the tracks and the coast.
 
-    with _new_file(Path(path), (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
-        mosaic = Mosaic.of(Path(output))
-        lattice, names = overview_lattice(mosaic.lattice), ["gravity", "satellite"]
-        parts = (reduced(file, tile, names, lattice) for tile, file in mosaic.tiles.items())
-        readings = Result(next(iter(mosaic.tiles.values())).parents[1]).readings
-        readings["gridded"] = readings.groupby("cruise")["along_km"].transform("max") == 0
-        heading = f"Free-air anomaly, {mosaic.lattice.region}. {mosaic.provenance['comment']}"
-        draw_map(assembled(lattice, parts), readings, partial, title or heading)
-    return Path(path)
+    `output` is a run's folder or Result, a Dataset of its variables, or a DataArray of gravity.
+    `readings` are the tracks to draw (lon, lat and optionally flag); a run has its own.
+    """
+    import xarray as xr
+
+    from gravity_sr.workflow.drawing import draw_array, draw_run
+
+    path = as_path(path, "path")
+    with _new_file(path, (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
+        if isinstance(output, xr.Dataset | xr.DataArray):
+            draw_array(output, readings, partial, title)
+        else:
+            expected = "a run's output folder, its Result, a Dataset or a DataArray"
+            draw_run(_folder(output, expected), readings, partial, title)
+    return path
 
 
 def fetch(name: str, catalogs: Sequence[PathLike] = ()) -> Path:
     """Return a catalog source's file, downloading it into the cache if it is not there."""
     from gravity_sr.catalog import Catalog
 
-    return Catalog.load([Path(path) for path in catalogs]).fetch(name)
+    as_path(name, "name", "a catalog name")
+    catalogs = catalogs if isinstance(catalogs, list | tuple) else [catalogs]  # type: ignore[list-item]
+    return Catalog.load([as_path(path, "catalogs") for path in catalogs]).fetch(str(name))
 
 
 def inspect(
-    path: PathLike, role: "Role | None" = None, reference: PathLike | None = None
+    path: "Source | Mapping[str, Any]", role: "Role | None" = None, reference: Any = None
 ) -> dict[str, Any]:
-    """Tell what a file is, what it covers and what is wrong with it.
+    """Tell what a file, a DataFrame or a DataArray is, what it covers and what is wrong with it.
 
-    With a `reference` (a file or a catalog name), its values are compared with that too.
+    `path` may be a recipe's entry, with columns and units. With a `reference`, given as in a
+    recipe, the values are compared with that too.
     """
     from gravity_sr.formats.checks import inspection
     from gravity_sr.formats.reference import open_reference
+    from gravity_sr.workflow.recipe.file import checked_entry
 
-    field = open_reference(located(reference)) if reference else None
-    return inspection.inspect(path, role, reference=field)
+    if role not in (None, *get_args(inspection.Role)):
+        raise GravityError(f"role: {role} is not one of {', '.join(get_args(inspection.Role))}")
+    entry, field = checked_entry(path, "path"), None
+    if reference is not None:
+        known = checked_entry(reference, "reference")
+        source = located(known.path) if isinstance(known.path, str) else known.given
+        field = open_reference(source, known.layout)
+    return inspection.inspect(entry.given, role, entry.layout, field)

@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import ArrayLike
 
 from gravity_sr.catalog.cache import cache_folder
 from gravity_sr.errors import GravityError
+from gravity_sr.files import atomic, locked
 from gravity_sr.formats import Source, TableLayout, open_grid
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Field
@@ -57,12 +57,11 @@ def _cached_expansion(path: Path) -> Path:
     key = "-".join(_digest(file, file.stat().st_ctime_ns) for file in reference_files(path))
     target = cache_folder() / "reference" / f"surface-v{CACHE_VERSION}-{key}.npy"
     if not _is_whole(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
+        with locked(target.with_suffix(".lock")):
             if not _is_whole(target):
-                partial = target.with_suffix(".partial.npy")
-                np.save(partial, surface_expansion(read_coefficients(path)))
-                partial.replace(target)
+                expansion = surface_expansion(read_coefficients(path))
+                with atomic(target) as partial:
+                    np.save(partial, expansion)
     return target
 
 

@@ -10,13 +10,13 @@ import pandas as pd
 from gravity_sr.errors import GravityError
 from gravity_sr.evaluation import score_grid
 from gravity_sr.formats import Cruise, Grid, open_grid
-from gravity_sr.formats.grids.axes import Geographic
+from gravity_sr.formats.grids.axes import Axis, Geographic
 from gravity_sr.geometry import along_track_km
 from gravity_sr.products.tiles import Mosaic, read_tile
 from gravity_sr.ships.order import in_track_order
 from gravity_sr.workflow.inputs import read_cruises
-from gravity_sr.workflow.locating import as_path, located
-from gravity_sr.workflow.recipe.sources import Data
+from gravity_sr.workflow.locating import located
+from gravity_sr.workflow.recipe.file import checked_entry
 from gravity_sr.workflow.result import Result
 
 
@@ -51,13 +51,13 @@ def _readings(cruise: Cruise) -> pd.DataFrame:
 
 
 def _opened(grid: Any) -> Grid:
-    if isinstance(grid, Data):
-        return open_grid(grid)
     if isinstance(grid, Result):
         return _joined(Mosaic.of(grid.output), str(grid.output))
-    as_path(grid, "grid", "a path, a catalog name, a Result or a DataArray")
-    path = located(grid)
-    return _joined(Mosaic.of(path), str(path)) if path.is_dir() else open_grid(path)
+    entry = checked_entry(grid, "grid")
+    source = located(entry.path) if isinstance(entry.path, str) else entry.given
+    if isinstance(source, Path) and source.is_dir():
+        return _joined(Mosaic.of(source), str(source))
+    return open_grid(source, entry.layout)
 
 
 def _joined(mosaic: Mosaic, source: str) -> Grid:
@@ -80,4 +80,5 @@ def _joined(mosaic: Mosaic, source: str) -> Grid:
     def gravity(path: Path) -> np.ndarray:
         return read_tile(path, ["gravity"])["gravity"]
 
-    return Grid(source, "tiles", Geographic.fit(source, whole.lon, whole.lat), window)
+    x, y = (Axis(nodes[0], 1 / whole.per_degree, len(nodes)) for nodes in (whole.lon, whole.lat))
+    return Grid(source, "tiles", Geographic(x, y), window)

@@ -33,23 +33,26 @@ FLAG_MARKS = {
 
 
 def draw_map(overview: xr.Dataset, readings: pd.DataFrame, path: Path, title: str) -> None:
-    """Write a PNG of the satellite, the result and their difference, with tracks and coast.
+    """Draw the satellite, the result and their difference, with tracks and coast.
 
-    `overview` holds `gravity` and `satellite` on increasing, evenly spaced `lat` and `lon`.
+    `overview` holds `gravity` and `satellite` on increasing, evenly spaced `lat` and `lon`;
+    without `satellite` there is one panel. The suffix of `path` chooses the format.
     `readings` has the columns lon, lat, gridded and flag, and may be empty.
     """
     scene = Scene(overview)
-    layers = [
-        scene.field("satellite", "Satellite"),
-        scene.field("gravity", "Result"),
-        scene.difference("gravity", "Result − satellite"),
-    ]
+    layers = [scene.field("gravity", "Result" if "satellite" in overview else "")]
+    if "satellite" in overview:
+        difference = scene.difference("gravity", "Result − satellite")
+        layers = [scene.field("satellite", "Satellite"), *layers, difference]
     with house_style():
-        figure, (satellite, _, difference) = _sheet(scene.frame, layers, title)
+        figure, panels = _sheet(scene.frame, layers, title)
         ships = _ships(scene, readings)
-        _draw_ships(satellite, *ships, "white")
-        _draw_ships(difference, *ships, INK)
-        figure.savefig(path, format="png", pil_kwargs={"compress_level": 3})
+        for axes, colour in zip(panels[::2], ("white", INK), strict=False):
+            _draw_ships(axes, *ships, colour)
+        if path.suffix == ".png":
+            figure.savefig(path, pil_kwargs={"compress_level": 3})
+        else:
+            figure.savefig(path)
 
 
 def report_maps(scene: Scene, readings: pd.DataFrame) -> Iterator[tuple[str, Figure]]:

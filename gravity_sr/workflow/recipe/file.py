@@ -12,10 +12,10 @@ from gravity_sr.errors import GravityError
 from gravity_sr.geometry import Region, wrap_longitude
 from gravity_sr.workflow import recipe
 from gravity_sr.workflow.locating import as_path
-from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.recipe import Entry, Recipe
 
 SECTIONS = {
-    **dict.fromkeys(("ships", "satellite", "reference", "truth"), recipe.Entry),
+    **dict.fromkeys(("ships", "satellite", "reference", "truth"), Entry),
     "cleaning": recipe.CleaningRules,
     "cruises": recipe.CruiseRules,
     "exclude": recipe.Stretch,
@@ -78,14 +78,23 @@ def checked_recipe(keys: Mapping[str, Any], folder: Path | None = None) -> Recip
     return loaded.model_copy(update={"folder": (folder or Path.cwd()) / loaded.folder})
 
 
-def _explain(fault: Mapping[str, Any]) -> str:
-    place = [str(part) for part in fault["loc"]]
+def checked_entry(value: Any, argument: str) -> Entry:
+    """Return a function's argument as the entry that it would be in a recipe."""
+    try:
+        return Entry.model_validate(value)
+    except ValidationError as error:
+        faults = (_explain(fault, Entry, argument) for fault in error.errors())
+        raise GravityError("; ".join(faults)) from None
+
+
+def _explain(fault: Mapping[str, Any], top: type = Recipe, *within: str) -> str:
+    place = [*within, *map(str, fault["loc"])]
     if fault["type"] != "extra_forbidden":
         cause = fault["msg"].removeprefix("Value error, ")
         brief = isinstance(fault["input"], str | int | float | list | tuple)
         shown = f" (got {' '.join(repr(fault['input']).split()):.60})" if brief else ""
         return f"{'.'.join(place)}: {cause}{shown}"
-    section = next((SECTIONS[part] for part in reversed(place[:-1]) if part in SECTIONS), Recipe)
+    section = next((SECTIONS[part] for part in reversed(place[:-1]) if part in SECTIONS), top)
     known = list(section.model_fields)  # type: ignore[attr-defined]
     close = get_close_matches(place[-1], known, 1)
     hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"

@@ -57,6 +57,11 @@ class Entry(TableLayout):
         return dict(entry) | {k: int(str(v)) for k, v in columns.items() if str(v).isdecimal()}
 
     @property
+    def given(self) -> str | Data:
+        """The name or the data, as it was given."""
+        return self.path.data if isinstance(self.path, InMemory) else self.path
+
+    @property
     def layout(self) -> TableLayout:
         """The layout alone."""
         return TableLayout(**self.model_dump(exclude={"path"}))

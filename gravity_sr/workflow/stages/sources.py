@@ -4,6 +4,7 @@ import glob
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from gravity_sr.catalog import Catalog
 from gravity_sr.errors import GravityError
@@ -24,17 +25,27 @@ from gravity_sr.physics.coefficients import holds_coefficients, reference_files
 from gravity_sr.workflow.recipe import Entry, InMemory, Recipe
 from gravity_sr.workflow.recipe.sources import Data
 from gravity_sr.workflow.stages.claims import Claims
+from gravity_sr.workflow.stages.shared_arrays import SharedArray, remove_shared, share
 from gravity_sr.workflow.workspace import digest, file_digest
 
 
 @dataclass(frozen=True)
 class Source:
-    """A grid or a set of coefficients. `content` is a digest of its values and its layout."""
+    """A grid or a set of coefficients. `content` is a digest of its values and its layout.
+
+    Data in memory reaches other processes as a file within the `output` folder.
+    """
 
     name: str
     content: str
-    data: Path | Data = field(compare=False, repr=False)
-    layout: TableLayout = field(default=TableLayout(), compare=False, repr=False)
+    data: Path | Data | SharedArray = field(compare=False, repr=False)
+    layout: TableLayout = field(compare=False, repr=False)
+    output: Path = field(compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if isinstance(self.data, Data):
+            return vars(self) | {"data": share(self.grid(), self.output, self.content)}
+        return vars(self)
 
     @property
     def path(self) -> Path:
@@ -52,12 +63,15 @@ class Source:
 
 @lru_cache(4)
 def _opened(source: Source, as_reference: bool) -> Field:
+    if isinstance(source.data, SharedArray):
+        return source.data.open()
     return (open_reference if as_reference else open_grid)(source.data, source.layout)
 
 
 def close_sources() -> None:
     """Let go of the open files, so that the caller may replace them."""
     _opened.cache_clear()
+    remove_shared()
 
 
 def check_source(recipe: Recipe, catalog: Catalog, kind: str, entry: Entry) -> None:
@@ -89,7 +103,8 @@ def find_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Source:
         grid = open_grid(data, entry.layout)
         content = [digest(grid.frame.name, grid.region.bounds, grid.shape)]
         content += [digest(band) for _, band in grid.bands()]
-    return Source(name, digest(content, entry.layout), data, entry.layout)
+    output = recipe.path(recipe.output)
+    return Source(name, digest(content, entry.layout), data, entry.layout, output)
 
 
 @dataclass(frozen=True)
