@@ -116,14 +116,14 @@ def _compared(
     # Long waves leak into a band, but one more difference scales them by their true frequency.
     gain = np.abs(np.sum(second[:, 0] * second[:, 1].conj(), axis=0) @ in_band) / cross
     shared_km = np.pi * STEP_KM / np.arcsin(np.clip(np.sqrt(gain) / 2, 1e-6, 1))
-    least = np.maximum(LEAST_POWER * ship, ABOVE_ARTEFACTS * artefacts)
+    proven = (coherence > level) & (own > ABOVE_ARTEFACTS * artefacts)
     window_km = LEAST_CYCLES * wavelength[0]
     within_band = window_km / shared_km + 1 - window_km / wavelength / np.sqrt(BAND_RATIO)
-    margin = np.min([coherence - 0.5, np.log(own / least), within_band], axis=0)
+    margin = np.min([coherence - 0.5, np.log(own / ship / LEAST_POWER), within_band], axis=0)
     return {
         "coherence": coherence.tolist(),
         "significance": level.tolist(),
-        **_half_point(wavelength, np.maximum(shared_km, wavelength), margin, coherence > level),
+        **_half_point(wavelength, np.maximum(shared_km, wavelength), margin, proven),
     }
 
 

@@ -118,7 +118,8 @@ def test_coherence_stops_at_what_the_spacing_resolves():
     coherence = summarise(table.assign(observed=table.gravity))["coherence"]
     assert min(coherence["wavelength_km"]) >= 8
     result = coherence["methods"]["gravity"]
-    assert 8 <= (result["half_wavelength_km"] or result["limit_km"]) < 10
+    assert result["limit"] == "shorter"
+    assert 8 <= result["limit_km"] <= 14
 
 
 @pytest.mark.parametrize(
