@@ -216,7 +216,9 @@ def test_a_band_and_a_prj_file(save, tmp_path):
 
     place = {"crs": "EPSG:32626", "transform": rasterio.Affine(1e3, 0, 4e5, 0, -1e3, 41e5)}
     for name, driver, bands in (("a.tif", "GTiff", 2), ("a.asc", "AAIGrid", 1)):
-        with rasterio.open(tmp_path / name, "w", driver, 12, 9, bands, dtype="f4", **place) as file:
+        with rasterio.open(
+            tmp_path / name, "w", driver, 12, 9, bands, dtype="float32", **place
+        ) as file:
             file.write(NODES, bands)
     with pytest.raises(GravityError, match="several bands"):
         open_grid(tmp_path / "a.tif")

@@ -83,11 +83,10 @@ def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid
 def _band(source: str, raster: Any, layout: TableLayout) -> int:
     """Return the band, from 0, that the recipe gives by its number or its description."""
     names = raster.attrs.get("long_name", ())
-    for band in range(raster.shape[0]):
-        if layout.gravity == band + 1 or (
-            isinstance(names, tuple) and layout.gravity == (names[band] or "")
-        ):
-            return band
+    if isinstance(layout.gravity, int) and layout.gravity <= raster.shape[0]:
+        return layout.gravity - 1
+    if layout.gravity and isinstance(names, tuple) and layout.gravity in names:
+        return names.index(layout.gravity)
     raise GravityError(
         f"{source}: it has several bands; give the anomaly's number as `gravity` in the recipe"
     )

@@ -50,7 +50,7 @@ class Lines:
     def read(cls, path: Path, source: str) -> Self:
         """Read the lines that are not blank."""
         check_size(source, path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
-        fits = from_bytes(path.read_bytes(), cp_isolation=_UNICODE + _LEGACY, threshold=10)
+        fits = from_bytes(path.read_bytes(), cp_isolation=_UNICODE + _LEGACY, threshold=np.inf)
         unicode = any(fit.encoding == "utf_8" for fit in fits)
         return cls.of_text(str(min(fits, key=lambda f: unicode and f.encoding in _LEGACY)), source)
 

@@ -18,14 +18,17 @@ def is_workbook(path: Path, start: bytes, source: str) -> bool:
     """Tell a workbook from other zip and OLE files."""
     if start.startswith(OLE):
         return path.suffix.lower() == ".xls" or "Workbook".encode("utf-16-le") in path.read_bytes()
-    if not start.startswith(b"PK") or not zipfile.is_zipfile(path):
+    if not start.startswith(b"PK"):
         return False
-    with zipfile.ZipFile(path) as archive:
-        found = any(name.startswith("xl/workbook.") for name in archive.namelist())
-        if found := found or b"opendocument.spreadsheet" in start:
-            size = sum(member.file_size for member in archive.infolist())
-            check_size(source, size, MAX_TEXT_BYTES, "unpacked bytes")
-        return found
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, ValueError):
+        return False  # It is named as a damaged archive.
+    found = any(member.filename.startswith("xl/workbook.") for member in members)
+    if found := found or b"opendocument.spreadsheet" in start:
+        check_size(source, sum(m.file_size for m in members), MAX_TEXT_BYTES, "unpacked bytes")
+    return found
 
 
 def read_workbook(path: Path, source: str) -> dict[str, Lines]:
