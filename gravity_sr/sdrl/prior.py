@@ -4,6 +4,7 @@ import hashlib
 from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -31,6 +32,7 @@ CORRECTION, LOG_ERROR, GAIN, KEPT = LAYERS = range(4)
 REMEMBERED_PANELS = 96
 """Each takes 1.6 MB."""
 _recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
+_one_thread = Lock()
 
 
 class Prior:
@@ -106,13 +108,15 @@ class Prior:
 
     def _panel(self, panel: Panel) -> np.ndarray:
         """Return a panel's layers. The process remembers recent ones by their content."""
-        place = self.key, self.device, panel
-        if (key := (*place, self._contents.get(panel, b""))) not in _recent:
-            satellite, known = panel.raster(self.satellite_.read(panel.source))
-            self._contents[panel] = hashlib.sha256(satellite.tobytes() + known.tobytes()).digest()
-            if (key := (*place, self._contents[panel])) not in _recent:
-                _recent[key] = self._networks.layers(satellite, known, panel.sea)
-        _recent.move_to_end(key)
-        if len(_recent) > REMEMBERED_PANELS:
-            _recent.popitem(last=False)
-        return _recent[key]
+        with _one_thread:
+            place = self.key, self.device, panel
+            if (key := (*place, self._contents.get(panel, b""))) not in _recent:
+                satellite, known = panel.raster(self.satellite_.read(panel.source))
+                content = hashlib.sha256(satellite.tobytes() + known.tobytes()).digest()
+                self._contents[panel], key = content, (*place, content)
+                if key not in _recent:
+                    _recent[key] = self._networks.layers(satellite, known, panel.sea)
+            _recent.move_to_end(key)
+            if len(_recent) > REMEMBERED_PANELS:
+                _recent.popitem(last=False)
+            return _recent[key]
