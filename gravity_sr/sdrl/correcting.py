@@ -7,20 +7,21 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import gaussian_filter
 from torch import nn
 
 from gravity_sr.device import torch_device
 from gravity_sr.geometry.upsampling import Reader
 from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.sdrl import sharpness, unet
-from gravity_sr.sdrl.filters import filtered, frequencies, mean_square
+from gravity_sr.sdrl.disguise import disguised
+from gravity_sr.sdrl.filters import CELL_KM, filtered, frequencies, mean_square
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.prediction import Predictor
 from gravity_sr.sdrl.storage import load_network
 
-FADE_CELLS = 12
-"""The correction fades over this distance towards the grid's edge or a hole."""
+FADE_KM = 11.0
+"""The correction fades as holes fill a Gaussian of this sigma, to none at a quarter."""
 SHORTEST_KM, LONGEST_KM = 8.0, 100.0
 """Shorter waves in the output are its checkerboard, and no satellite misses longer ones."""
 LARGEST_MGAL = 15.0
@@ -43,16 +44,22 @@ class Networks:
         return Predictor(self.primary, read, self.device) if self.primary else None
 
     def layers(self, satellite: np.ndarray, known: np.ndarray, sea: np.ndarray) -> np.ndarray:
-        """Return (4, H, W): correction, log of the standard error, gain, and the share kept."""
-        distance = distance_transform_edt(np.pad(known, 1))[1:-1, 1:-1].astype(np.float32)
-        inside = smoothstep(distance / FADE_CELLS)
+        """Return (3, H, W): the correction, the logarithm of the standard error, and the gain."""
+        box = _box_within(known)
+        seen = np.zeros(known.shape, np.float32)
+        seen[box] = known[box]
+        inside = smoothstep(4 * gaussian_filter(seen, FADE_KM / CELL_KM, mode="constant") - 3)
+        if seen.any():
+            satellite = satellite.copy()
+            satellite[box] = disguised(satellite[box], known[box], sea[box])
         gain = sharpness.gain(satellite, inside**4 * np.where(sea, 1, np.float32(LAND_WEIGHT)))
-        kept, correction = gain * inside, np.zeros_like(satellite)
-        if kept[sea].any():
-            box = _box_around(known)
-            correction[box] = kept[box] * _tempered(self._missed(satellite[box]))
+        correction = gain * inside
+        if correction[sea].any():
+            correction[box] *= _tempered(self._missed(satellite[box]))
+        else:
+            correction[:] = 0
         error = sharpness.standard_error(satellite, correction, gain)
-        return np.array([correction, np.log(error), gain, kept], np.float32)
+        return np.array([correction, np.log(error), gain], np.float32)
 
     @torch.no_grad()
     def _missed(self, satellite: np.ndarray) -> np.ndarray:
@@ -61,10 +68,18 @@ class Networks:
         return self.unet(rasters)[0, 0].cpu().numpy()
 
 
-def _box_around(known: np.ndarray) -> tuple[slice, ...]:
-    """Return the part that holds every known cell, in whole cells of the U-Net's coarsest level."""
-    spans = (np.flatnonzero(known.any(axis)) // STRIDE for axis in (1, 0))
-    return tuple(slice(STRIDE * span[0], STRIDE * (span[-1] + 1)) for span in spans)
+def _box_within(known: np.ndarray) -> tuple[slice, ...]:
+    """Return the box of the known cells, trimmed to whole cells of the U-Net's coarsest level.
+
+    The U-Net was trained with edges. Any padding misleads it about the grid's noise, far inwards.
+    """
+    box = []
+    for axis in (1, 0):
+        cells = np.flatnonzero(known.any(axis))
+        first, size = (cells[0], np.ptp(cells) + 1) if cells.size else (0, 0)
+        first += size % STRIDE // 2
+        box.append(slice(first, first + size // STRIDE * STRIDE))
+    return tuple(box)
 
 
 def _tempered(missed: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Apply a trained network over one global lattice of half-overlapping, tapered windows.
+"""Apply a `Primary` over one global lattice of half-overlapping, tapered windows.
 
 Attention pools over a whole window, so two windows never agree exactly. Fixing them to the globe
 makes a cell's value independent of the region and the tiling.
@@ -15,12 +15,14 @@ from scipy import ndimage
 from gravity_sr.device import torch_device
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region
 from gravity_sr.geometry.interpolation import interpolation_matrix
-from gravity_sr.geometry.upsampling import Reader, coarse_block
+from gravity_sr.geometry.upsampling import Reader, coarse_block, upsampled
 from gravity_sr.geometry.windows import aspect, equal_km_columns, filled
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.settings import MARGIN, SCALE
 
 BATCH = 16
+FADE_CELLS = 12
+"""The correction fades over this many 1′ cells towards the grid's edge or a hole."""
 
 
 def _taper(position: np.ndarray, size: int) -> np.ndarray:
@@ -76,7 +78,8 @@ class Predictor:
         rows = list(window_rows(block, self.window))
         reach = max(equal_km_columns(side, row.lat)[0] for row in rows)
         source = block.padded(side, 2 * reach)
-        satellite, size = filled(self.read(source)), SCALE * self.window
+        values = self.read(source)
+        satellite, size = filled(values), SCALE * self.window
         total, weight = np.zeros((2, *lattice.shape), np.float32)
         for row in rows:
             to_lattice, across = _onto_lattice(self.window, row.lat)
@@ -95,7 +98,11 @@ class Predictor:
                 total[here, spans[k][0]] += field[:, spans[k][1]]
                 summed[spans[k][0]] += across[spans[k][1]]
             weight[here] += along * summed
-        return total / np.maximum(weight, 1e-9)
+        total /= np.maximum(weight, 1e-9)
+        if (holes := np.isnan(values)).any():
+            inside = np.minimum(ndimage.distance_transform_edt(~holes) / FADE_CELLS, 1)
+            total *= upsampled(ndimage.gaussian_filter(inside, 1.5), source, lattice)
+        return total
 
     def at(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Return the correction at points (n,), bilinearly from the 15″ cells."""

@@ -26,11 +26,11 @@ from gravity_sr.sdrl.strips import Panel, blended
 if TYPE_CHECKING:
     from gravity_sr.sdrl.correcting import Networks
 
-CORRECTION, LOG_ERROR, GAIN, KEPT = LAYERS = range(4)
+CORRECTION, LOG_ERROR, GAIN = LAYERS = range(3)
 """What `correcting.Networks.layers` makes of a panel."""
 
-REMEMBERED_PANELS = 96
-"""Each takes 1.6 MB."""
+REMEMBERED_PANELS = 128
+"""Each takes 1.2 MB."""
 _recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
 _one_thread = Lock()
 
@@ -67,7 +67,7 @@ class Prior:
         block = coarse_block(lattice).padded(HALO, HALO)
         layers, share = self._layers(block), sea_share(lattice)
         if windows := self._networks.windows(self.satellite_.read):
-            share *= upsampled(layers[KEPT], block, lattice).clip(0, 1)
+            share *= upsampled(layers[GAIN], block, lattice).clip(0, 1)
             mean = windows.on(lattice, share > 0)
         else:
             mean = upsampled(layers[CORRECTION], block, lattice)
@@ -78,7 +78,7 @@ class Prior:
         lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
         shape, lon, lat = lon.shape, lon.ravel(), lat.ravel()
         windows = self._networks.windows(self.satellite_.read)
-        mean, log_error = self._at([KEPT if windows else CORRECTION, LOG_ERROR], lon, lat)
+        mean, log_error = self._at([GAIN if windows else CORRECTION, LOG_ERROR], lon, lat)
         some = np.abs(mean) > 0
         if windows:
             mean[some] = mean[some].clip(0, 1) * windows.at(lon[some], lat[some])
