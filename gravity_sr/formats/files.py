@@ -16,9 +16,10 @@ from gravity_sr.formats.folders import is_companion, is_header, sidecars
 from gravity_sr.formats.grids.binary import open_binary
 from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.grids.img import open_img
-from gravity_sr.formats.grids.netcdf import NETCDF, is_grid, netcdf_grid, open_dataset
+from gravity_sr.formats.grids.netcdf import is_grid, netcdf_grid
 from gravity_sr.formats.grids.raster import open_raster, raster_kind
 from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.netcdf_file import NETCDF, open_dataset
 from gravity_sr.formats.netcdf_lock import close_with, netcdf_lock
 from gravity_sr.formats.own_products import OWN_PRODUCT, is_own_product
 from gravity_sr.formats.tables.text import Lines

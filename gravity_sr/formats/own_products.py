@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.archives import first_bytes, is_packed, unpacked
-from gravity_sr.formats.grids.netcdf import NETCDF, label, open_dataset
 from gravity_sr.formats.grids.raster import RASTERS
+from gravity_sr.formats.netcdf_file import NETCDF, label, open_dataset
 from gravity_sr.formats.netcdf_lock import netcdf_lock
 
 OWN_PRODUCT = "a product of gravity-sr, not a survey"

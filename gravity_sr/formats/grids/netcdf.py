@@ -1,90 +1,18 @@
-"""NetCDF grids: CF and COARDS, GMT's old one-dimensional layout, and img2grd's Mercator cuts."""
+"""NetCDF grids: CF and COARDS, and GMT's old one-dimensional layout."""
 
 import re
-from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import MAX_GRID_CELLS, check_size
-from gravity_sr.formats.grids.axes import Axis, Frame, Geographic, frame_of, mercator_y
+from gravity_sr.formats.grids.axes import frame_of
 from gravity_sr.formats.grids.grid import Grid, Window, oriented
+from gravity_sr.formats.grids.mercator import mercator_cut
 from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.netcdf_file import floats, label
 from gravity_sr.formats.tables.names import find_column, stated_scale
-
-NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
-"""The first bytes of each kind of file."""
-
-_NUMBER = r"([-+]?[\d.]+(?:e[-+]?\d+)?)"
-
-
-def open_dataset(path: Path, source: str) -> Any:
-    """Open a NetCDF file, refusing one that is cut off."""
-    try:
-        dataset = netCDF4.Dataset(path)
-    except (OSError, ValueError) as error:
-        if _is_locked(path):
-            raise GravityError(
-                f"{source}: in use: another program has it open for writing; close it there"
-            ) from error
-        cause = getattr(error, "strerror", error)
-        raise GravityError(f"{source}: damaged or cut-off NetCDF file ({cause})") from error
-    if dataset.data_model.startswith("NETCDF3") and path.stat().st_size < _classic_size(dataset):
-        dataset.close()  # The library would give zeros for the absent part.
-        raise GravityError(f"{source}: the NetCDF file is cut off; copy or download it again")
-    return dataset
-
-
-def _is_locked(path: Path) -> bool:
-    """Tell whether a writer holds the lock that HDF5 takes."""
-    try:
-        import fcntl
-
-        with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except (ImportError, OSError) as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def _classic_size(dataset: Any) -> int:
-    """Return the least size in bytes of a classic file, from the format's specification."""
-
-    def padded(size: int) -> int:
-        return -(-size // 4) * 4
-
-    def name(text: str) -> int:
-        return 4 + padded(len(text.encode()))
-
-    def attributes(owner: Any) -> int:
-        values = {key: owner.getncattr(key, encoding="latin-1") for key in owner.ncattrs()}
-        return 8 + sum(
-            name(key) + 8 + padded(len(v) if isinstance(v, str | bytes) else np.asarray(v).nbytes)
-            for key, v in values.items()
-        )
-
-    size = 24 + sum(name(key) + 4 for key in dataset.dimensions) + attributes(dataset)
-    records = [v for v in dataset.variables.values() if v.ndim and v.get_dims()[0].isunlimited()]
-    for key, variable in dataset.variables.items():
-        size += name(key) + 16 + 4 * variable.ndim + attributes(variable)
-        data = int(variable.size) * variable.dtype.itemsize
-        if data and len(records) > 1 and any(variable is record for record in records):
-            data = padded(data // len(variable)) * len(variable)
-        size += data
-    return size
-
-
-def floats(values: Any) -> np.ndarray:
-    """Return what the library read, with NaN in place of masked values."""
-    kind = values.dtype if values.dtype.kind == "f" else float
-    return np.ma.filled(values.astype(kind, copy=False), np.nan)
-
-
-def label(owner: Any, *attributes: str) -> str:
-    """Return those attributes that exist, as one text."""
-    return " ".join(str(getattr(owner, name, "")) for name in attributes).strip()
 
 
 def is_grid(dataset: Any) -> bool:
@@ -131,7 +59,7 @@ def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
     scale = layout.scale or stated_scale(source, name, units, chosen=True)
     remarks = f"{label(y_axis, 'long_name')} {label(dataset, 'description', 'history')}"
     if crs is None and "Mercator" in remarks and "degree" not in label(y_axis, "units"):
-        return _mercator_cut(source, x, y, read, remarks, scale)
+        return mercator_cut(source, x, y, read, remarks, scale)
     return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale or 1.0)
 
 
@@ -266,44 +194,5 @@ def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
     remarks = f"{label(dataset['y_range'], 'units')} {label(dataset, 'source')}"
     if "Mercator" in remarks and "degree" not in label(dataset["y_range"], "units"):
         scale = scale if layout.scale or _bracketed(text) else None  # img2grd lists every unit.
-        return _mercator_cut(source, x, y, read, remarks, scale)
+        return mercator_cut(source, x, y, read, remarks, scale)
     return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale or 1.0)
-
-
-def _mercator_cut(
-    source: str, x: np.ndarray, y: np.ndarray, window: Window, remarks: str, scale: float | None
-) -> Grid:
-    """Place a cut made by `img2grd -M`, whose y looks like latitude and is not."""
-    frame = _mercator_frame(source, Axis.fit(x), Axis.fit(y), remarks)
-    notes = ["y is in Mercator degrees, and was turned into latitude"]
-    if scale is None:
-        middle = window(slice(len(y) // 2, len(y) // 2 + 1), slice(0, len(x)))
-        unscaled = not re.search(r"\s-S(?!1\s)", remarks) and not np.any(middle % 1 > 0)
-        scale = 0.1 if unscaled else 1.0
-        notes += ["values are whole numbers copied from an .img file, so in 0.1 mGal"] * unscaled
-    return Grid(source, "img2grd Mercator grid", frame, window, scale, tuple(notes))
-
-
-def _mercator_frame(source: str, x: Axis, y: Axis, remarks: str) -> Frame:
-    """Check the axes against the region in the remark; they may count from its corner."""
-    if found := re.search("-Jm1 -R" + "/".join([_NUMBER] * 4), remarks):
-        west, east, south, north = map(float, found.groups())
-        if abs(x.edges[0]) + abs(y.edges[0]) < y.step / 10:
-            # GMT 6's -F also shifts the remark's longitudes; only the command has the real ones.
-            if west == 0:
-                asked = re.search(rf"img2\w*grd.* -R{_NUMBER}/", remarks.replace(found[0], ""))
-                west = np.floor(float(asked[1]) / x.step + 1e-6) * x.step if asked else np.nan
-                east += west
-            x = Axis(x.start + west, x.step, x.count)
-            y = Axis(y.start + round(float(mercator_y(south)) / y.step) * y.step, y.step, y.count)
-            corner = np.r_[east, mercator_y(north)]
-            fits = np.allclose([x.edges[1], y.edges[1]], corner, atol=y.step)
-        else:
-            edges = [*x.edges, *y.edges]
-            fits = np.allclose(edges, np.r_[west, east, mercator_y([south, north])], atol=y.step)
-        if fits:
-            return Geographic(x, y, mercator=True)
-    raise GravityError(
-        f"{source}: its y is Mercator, not latitude, and the file does not say where its origin "
-        "lies; run img2grd again without -M"
-    )

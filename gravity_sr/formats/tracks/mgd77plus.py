@@ -7,8 +7,8 @@ import pandas as pd
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import MAX_READINGS, NoGravityError, check_size
-from gravity_sr.formats.grids.netcdf import floats, label
 from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.netcdf_file import floats, label
 from gravity_sr.formats.tables.names import find_column, stated_scale
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import IGSN71, Datum, normal_gravity
