@@ -43,6 +43,11 @@ def test_a_result_stands_for_its_folder(finished, tmp_path):
     result = gravity_sr.Result(finished / "out")
     exported = xr.load_dataset(gravity_sr.export(result, tmp_path / "a.nc"))
     np.testing.assert_array_equal(exported.gravity, gravity_sr.open_tiles(result).gravity)
+    used = result.readings.query("flag == 'ok'").rename(columns={"levelled": "faa"})
+    scores = gravity_sr.score(result, used)
+    assert scores["readings"] > 100
+    assert scores["rms"] == pytest.approx(gravity_sr.score(result.grid.gravity, used)["rms"])
+    assert {row["cruise"] for row in scores["by_cruise"]} <= set(used.cruise)
     assert gravity_sr.plot(result, tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 
 

@@ -126,6 +126,7 @@ def test_data_in_memory_gives_the_result_of_the_same_files(recipe, track, tmp_pa
     pd.testing.assert_frame_equal(
         cleaned(recipe, **held, output=tmp_path / "new", workers=workers), cleaned(recipe)
     )
+    assert not list((tmp_path / "new").rglob("grid.npy"))
 
 
 def test_data_in_memory_is_known_by_its_content(recipe, track):
