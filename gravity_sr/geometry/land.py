@@ -19,7 +19,7 @@ from gravity_sr.geometry.upsampling import (
 from gravity_sr.geometry.windows import LEAST_ASPECT
 
 EDGE_DEGREES = 1e-6
-"""Keeps the poles and 180° inside the raster."""
+"""Keeps the poles and 180° inside the raster, and our cells' centres off the edges of its own."""
 
 INLAND_KM = 10.0
 """`sea_share` is a half this far from a straight shore. A smaller island leaves no trace in it."""
@@ -38,8 +38,8 @@ def _mask() -> RoaringMask:
 def is_land(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
     """Tell which points are on land, for degrees that broadcast, in any longitude convention."""
     lon, lat = np.broadcast_arrays(
-        np.clip(wrap_longitude(lon), EDGE_DEGREES - 180, 180 - EDGE_DEGREES),
-        np.clip(np.asarray(lat, float), EDGE_DEGREES - 90, 90 - EDGE_DEGREES),
+        np.clip(wrap_longitude(lon) + EDGE_DEGREES, EDGE_DEGREES - 180, 180 - EDGE_DEGREES),
+        np.clip(np.asarray(lat, float) + EDGE_DEGREES, EDGE_DEGREES - 90, 90 - EDGE_DEGREES),
     )
     return _mask().contains_many(lon.ravel(), lat.ravel()).reshape(lon.shape)
 

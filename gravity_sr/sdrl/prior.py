@@ -20,7 +20,7 @@ from gravity_sr.geometry.upsampling import (
     upsampled,
     upsampled_at,
 )
-from gravity_sr.sdrl.card import weights_digest
+from gravity_sr.sdrl.card import read_card, weights_digest
 from gravity_sr.sdrl.strips import Panel, blended
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class Prior:
     @cached_property
     def key(self) -> str:
         """The SHA-256 of the weights in use."""
-        return weights_digest(self.model or Path(__file__).parent)
+        if self.model is None:
+            return weights_digest(Path(__file__).parent)
+        return read_card(self.model)["weights_sha256"]
 
     def fit(self, fields: Fields) -> Self:
         """Take the satellite grid. Each place is worked out when it is first asked for."""

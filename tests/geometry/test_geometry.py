@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gravity_sr.errors import GravityError
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region, along_track_km, wrap_longitude
-from gravity_sr.geometry.enlarging import interpolated
+from gravity_sr.geometry.upsampling import interpolated
 
 regions = st.builds(
     lambda west, width, south, height: Region.from_bounds(

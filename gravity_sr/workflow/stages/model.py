@@ -44,7 +44,7 @@ def open_model(folder: Path, satellite: BoundedField, name: str, *, transfer: bo
     if "product" in card:
         try:
             found = likeness(card["product"], satellite)
-        except (KeyError, TypeError, ValueError, zlib.error) as error:
+        except (KeyError, TypeError, ValueError, ArithmeticError, zlib.error) as error:
             raise GravityError(f"model {folder}: {CARD} is damaged ({error!r})") from error
         why = "whose values or spectrum differ"
     else:
