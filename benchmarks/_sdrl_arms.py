@@ -1,12 +1,12 @@
 """Train and score one arm of an SDRL experiment. Patches and scores are cached, so runs resume.
 
-Every arm trains the paper's encoder and decoder alone, without the two branches, and passes as
+Every arm trains the paper's encoder and decoder from scratch, at a small size, and passes as
 many patches through it: a supervised arm, having no unlabelled ones, takes twice the steps.
 """
 
 import json
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -15,6 +15,7 @@ import torch
 
 from benchmarks import _sdrl_data
 from gravity_sr.catalog.cache import cache_folder
+from gravity_sr.device import torch_device
 from gravity_sr.evaluation import image_metrics
 from gravity_sr.files import atomic
 from gravity_sr.sdrl.curation import curate
@@ -22,15 +23,28 @@ from gravity_sr.sdrl.layers import bicubic, crop
 from gravity_sr.sdrl.losses import unit_scaling
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
-from gravity_sr.sdrl.settings import MARGIN, PRESETS, Curation, Objective, Settings
+from gravity_sr.sdrl.processes import Processes
+from gravity_sr.sdrl.settings import (
+    MARGIN,
+    PRESETS,
+    Architecture,
+    Curation,
+    Objective,
+    Schedule,
+    Settings,
+)
 from gravity_sr.sdrl.training import train
 from gravity_sr.workflow.workspace import digest
 
 FULL_STEPS, QUICK_STEPS = 750, 30
 SCORED_PATCHES = 400
 RAW = Curation(-np.inf, np.inf, np.inf)
-TRUNK_ALONE = {"dense_width": 0, "seafloor_width": 0}
-PRESET_OF = {"real": PRESETS["cpu"], "simulated": PRESETS["paper"]}
+SMALL = replace(
+    PRESETS["paper"],
+    architecture=Architecture(width=8, blocks=1, attention_width=8, dual_width=8),
+    schedule=Schedule(batch=16, learning_rate=2e-3, weight_decay=0.1, validations=4),
+)
+PRESET_OF = {"real": PRESETS["tuned"], "simulated": PRESETS["paper"]}
 """Whose loss and curation each data set gets: the published ones need dense labels."""
 
 METRICS = ["psnr", "snr", "ssim", "mse", "mae", "mre", "rms_mgal"]
@@ -94,10 +108,12 @@ class Arm:
     def results(self, full: bool) -> dict:
         """Return scores on a random tenth of the patches, the validation blocks and the test."""
         steps = (FULL_STEPS if full else QUICK_STEPS) * (1 + self.objective.supervised)
-        settings = Settings(curation=PRESET_OF[self.data].curation if self.curated else RAW)
-        schedule = {"steps": steps, "epochs": steps, "validations": 4, "seed": self.seed}
-        changes = {"objective": asdict(self.objective), "architecture": TRUNK_ALONE}
-        settings = settings.changed(changes | {"schedule": schedule})
+        settings = replace(
+            SMALL,
+            curation=PRESET_OF[self.data].curation if self.curated else RAW,
+            objective=replace(self.objective, anchor=0.0),
+            schedule=replace(SMALL.schedule, steps=steps, epochs=steps, seed=self.seed),
+        )
         path = cache_folder() / "benchmarks" / f"{digest(self, full, settings)}.json"
         if not path.exists():
             results = self._trained(settings, full)
@@ -111,11 +127,12 @@ class Arm:
         labelled = data.canvas_role[data.patch[:, 0]] == TRAINING
         drawn = labelled & (np.random.default_rng(0).random(labelled.size) < 0.1)
         start, side = time.process_time(), settings.architecture.window
-        network, record = train(replace(data, patch=data.patch[~drawn]), settings)
+        alone = Processes(torch_device())
+        network, record = train(replace(data, patch=data.patch[~drawn]), settings, alone)
         return {
             "cpu_seconds": time.process_time() - start,
             "patches": int(np.sum(labelled & ~drawn)),
-            "mix": record["mix"]["trunk"],
+            "kept": record["validation"]["kept"],
             "random": _score(network, data, data.patch[drawn & (data.patch[:, 3] == side)]),
             "validation": _score(network, data, data.patches(VALIDATION, side)),
             "test": _score(network, test, test.patches(VALIDATION, side)),

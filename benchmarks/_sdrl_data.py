@@ -12,11 +12,11 @@ import gravity_sr
 from benchmarks._real import SATELLITE, SHARED, real_recipe
 from gravity_sr.formats import open_grid
 from gravity_sr.geometry import COARSE, FINE, Lattice, Region
-from gravity_sr.geometry.enlarging import Reader, interpolated
+from gravity_sr.geometry.upsampling import Reader, interpolated
 from gravity_sr.sdrl.labels import cruise_labels, merge_labels
 from gravity_sr.sdrl.patches import Block, block_roles, cut_block
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
-from gravity_sr.sdrl.settings import Settings
+from gravity_sr.sdrl.settings import PRESETS
 from gravity_sr.simulation.ocean import simulate_ocean
 from gravity_sr.workflow.stages.patch import blocks_around, unlabelled_blocks
 
@@ -37,7 +37,9 @@ def _cut(
     for block in [*roles, *unlabelled]:
         rows = np.concatenate([[], *(rows_in.get(near, []) for near in blocks_around(block))])
         parts.append(
-            cut_block(block, roles, read, labels.iloc[rows.astype(int)], Settings().patch_sizes)
+            cut_block(
+                block, roles, read, labels.iloc[rows.astype(int)], PRESETS["paper"].patch_sizes
+            )
         )
     return PatchSet.joined(parts)
 

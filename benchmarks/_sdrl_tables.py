@@ -11,7 +11,7 @@ from gravity_sr.sdrl.settings import PRESETS
 def tables(data: str, full: bool) -> dict:
     """Score every arm on the validation blocks and on the test area."""
     sdrl, seeds = Arm.sdrl(data), range(3 if full else 2)
-    other = "paper" if data == "real" else "cpu"
+    other = "paper" if data == "real" else "tuned"
     arms = {
         "supervised, curated": [replace(sdrl.supervised(), seed=seed) for seed in seeds],
         "SDRL, curated": [replace(sdrl, seed=seed) for seed in seeds],

@@ -1,25 +1,27 @@
 """Batches as pure functions of the seed and the step, so that training repeats and resumes."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.utils.data import Dataset
 
-from gravity_sr.sdrl.dense import SAMPLES
 from gravity_sr.sdrl.losses import Batch
 from gravity_sr.sdrl.patchset import TRAINING, UNLABELLED, PatchSet
-from gravity_sr.sdrl.settings import SCALE, STEP, Settings
+from gravity_sr.sdrl.settings import RASTER, RASTER_MARGIN, Settings
 
-PLACES_PER_STEP = 256
+FULL_RASTER = 300.0
+"""Labels that weigh more than this, about 450 km of track, teach no more from one raster."""
+LABELLED_PER_UNLABELLED = 4
 
 
-def _turned(patches: np.ndarray, symmetry: np.ndarray) -> Tensor:
-    """Apply one of the square's eight symmetries (B,) to each patch (B, 1, n, n), in place."""
-    for patch, k in zip(patches, symmetry, strict=False):
-        patch[0] = np.rot90(patch[0].T if k >= 4 else patch[0], k)
-    return torch.from_numpy(patches)
+def _turned(random: np.random.Generator, *arrays: np.ndarray) -> Batch:
+    """Give each patch of a batch's arrays one of the square's eight symmetries, in place."""
+    symmetry = random.integers(8, size=len(arrays[0]))
+    for patches in arrays:
+        for patch, k in zip(patches, symmetry, strict=False):
+            patch[0] = np.rot90(patch[0].T if k >= 4 else patch[0], k)
+    return Batch(*map(torch.from_numpy, arrays))
 
 
 class PatchBatches(Dataset[Batch]):
@@ -61,52 +63,49 @@ class PatchBatches(Dataset[Batch]):
             pool = self.unlabelled[patches[0, 3]]
             # An ocean that is surveyed throughout offers its labelled patches, without labels.
             patches = np.r_[patches, random.choice(pool if len(pool) else patches, len(patches))]
-        symmetry = random.integers(8, size=len(patches))
-        arrays = self.data.context(patches), residual, weight
-        return Batch(*(_turned(array, symmetry) for array in arrays))
+        return _turned(random, self.data.context(patches), residual, weight)
 
 
-class PlaceBatches(Dataset[tuple[Tensor, Tensor]]):
-    """Labelled places drawn by weight, each with the dense branch's samples at any angle."""
+class RasterBatches(Dataset[Batch]):
+    """One process's large rasters for the U-Net, each with the labels of its curated patches.
 
-    def __init__(self, data: PatchSet, settings: Settings) -> None:
-        self.data, self.seed = data, settings.schedule.seed
-        self.places = data.places(TRAINING)
-        self.cumulative = data.label_weight[self.places].cumsum(dtype=np.float64)
-        # A unit of weight is about one independent reading.
-        useful = int(settings.schedule.epochs * self.cumulative[-1] / PLACES_PER_STEP) + 1
-        self.steps = min(settings.schedule.dense_steps, useful)
+    A raster costs the same however few labels it has, so blocks are drawn by their labels' weight,
+    and every raster then counts alike. Each process takes one at least.
+    """
+
+    def __init__(self, data: PatchSet, settings: Settings, rank: int = 0, world: int = 1) -> None:
+        self.data, self.rank, self.world = data.trusted(), rank, world
+        self.seed, self.supervised = settings.schedule.seed, settings.objective.supervised
+        self.batch = max(settings.schedule.batch, world)
+        weight = np.bincount(self.data.places()[0], self.data.label_weight, len(data.canvas))
+        self.cumulative = np.minimum(weight, FULL_RASTER).cumsum()
+        free = np.unique(data.patch[data.canvas_role[data.patch[:, 0]] == UNLABELLED, 0])
+        # An ocean that is surveyed throughout offers its labelled blocks, without labels.
+        self.unlabelled = free if free.size else np.flatnonzero(weight)
+        useful = -(-settings.schedule.epochs * np.count_nonzero(weight) // self.batch)
+        self.steps = min(settings.schedule.steps, int(useful))
 
     def __len__(self) -> int:
         return self.steps
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
-        random = np.random.default_rng([self.seed, 2, step])
-        draw, turn, mirror = random.random((3, PLACES_PER_STEP))
-        index = self.places[np.searchsorted(self.cumulative, draw * self.cumulative[-1])]
-        samples = samples_around(self.data, index, turn * 2 * np.pi, mirror < 0.5)
-        return samples, torch.from_numpy(self.data.label_residual[index])
+    @cached_property
+    def _drawn(self) -> np.ndarray:
+        """The canvases (steps, batch). Even draws give each its due, with none repeated by luck."""
+        random, count = np.random.default_rng([self.seed, 0]), self.steps * self.batch
+        draws = (random.permutation(count) + random.random()) / count * self.cumulative[-1]
+        return np.searchsorted(self.cumulative, draws, "right").reshape(self.steps, -1)
 
+    def chosen(self, step: int) -> np.ndarray:
+        """Return this process's labelled canvases (B,) at that step."""
+        return self._drawn[step, self.rank :: self.world]
 
-def samples_around(
-    data: PatchSet, index: np.ndarray, angle: np.ndarray, mirror: np.ndarray
-) -> Tensor:
-    """Return (N, 15, 15) satellite values around labels (N,), turned by `angle` radians."""
-    size = data.canvas.shape[-1]
-    canvas, *fine = np.unravel_index(
-        data.label_cell[index], (len(data.canvas), *[SCALE * size] * 2)
-    )
-    sign = np.where(mirror, -1, 1)
-    steps = [np.cos(angle), np.sin(angle) * sign, -np.sin(angle), np.cos(angle) * sign]
-    centre = (np.array(fine) + 0.5) / SCALE - 0.5
-    row, column, a, b, c, d = torch.from_numpy(np.r_[centre, steps]).float()[..., None, None]
-    k = (torch.arange(SAMPLES) - SAMPLES // 2) * STEP
-    row, column = (row + a * k[:, None]) + b * k, (column + c * k[:, None]) + d * k
-    top, left = row.int(), column.int()
-    corner = (top * size + left).long() + torch.from_numpy(canvas * size**2)[:, None, None]
-    values = torch.from_numpy(data.canvas)
-    south, north = (
-        torch.lerp(values.take(first), values.take(first + 1), column - left)
-        for first in (corner, corner + size)
-    )
-    return torch.lerp(south, north, row - top)
+    def __getitem__(self, step: int) -> Batch:
+        random = np.random.default_rng([self.seed, 1, step, self.rank])
+        canvases = self.chosen(step)
+        others = 0 if self.supervised else -(-canvases.size // LABELLED_PER_UNLABELLED)
+        patches = self.data.centres(np.r_[canvases, random.choice(self.unlabelled, others)])
+        slack = (self.data.canvas.shape[-1] - RASTER) // 2
+        patches[:, 1:3] += random.integers(-slack, slack, (len(patches), 2))
+        residual, weight = self.data.labels(patches[: canvases.size])
+        weight /= np.maximum(weight.sum((2, 3), keepdims=True), 1e-9)
+        return _turned(random, self.data.context(patches, RASTER_MARGIN), residual, weight)

@@ -6,11 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from accelerate import PartialState
+import torch
 
 from gravity_sr.files import atomic
 from gravity_sr.sdrl.loop import Progress
 from gravity_sr.sdrl.patchset import PatchSet
+from gravity_sr.sdrl.processes import Launched, Processes
 from gravity_sr.sdrl.settings import Settings
 from gravity_sr.sdrl.storage import save_model
 from gravity_sr.sdrl.training import train
@@ -23,17 +24,19 @@ def write_job(job: Path, patches: list[Path], settings: Settings, facts: dict[st
         partial.write_text(json.dumps(plan))
 
 
-def run_job(job: Path, model: Path, progress: Progress = lambda *_: None) -> None:
+def run_job(
+    job: Path, model: Path, processes: Processes, progress: Progress = lambda *_: None
+) -> None:
     """Train, carrying on from any checkpoint in `job`, and write the model into `model`."""
     plan = json.loads((job / "job.json").read_text())
     data = PatchSet.joined([PatchSet.load(Path(path)) for path in plan["patches"]])
     settings = Settings().changed(plan["settings"])
-    network, record = train(data, settings, job, progress)
-    if PartialState().is_main_process:
+    network, record = train(data, settings, processes, job / "checkpoint.pt", progress)
+    if processes.rank == 0:
         save_model(model, network, settings, record | plan["facts"])
 
 
 if __name__ == "__main__":
-    run_job(Path(sys.argv[1]), Path(sys.argv[2]))
-    PartialState().wait_for_everyone()
-    PartialState().destroy_process_group()
+    launched = Launched(torch.device(sys.argv[3]))
+    run_job(Path(sys.argv[1]), Path(sys.argv[2]), launched)
+    launched.leave()

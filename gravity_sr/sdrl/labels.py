@@ -11,16 +11,18 @@ INDEPENDENT_KM = 1.5
 """Readings closer than this share their errors, so together they weigh as one."""
 
 TYPICAL_MISFIT_MGAL = 3.0
+COLUMNS = "row", "column", "residual", "weight"
 
 
 def merge_labels(labels: pd.DataFrame) -> pd.DataFrame:
-    """Average labels (row, column, residual, weight) that share a cell; weights add."""
-    sums = (
-        labels.assign(residual=labels["residual"] * labels["weight"])
-        .groupby(["row", "column"], as_index=False)
-        .sum()
+    """Average labels that share a cell, and sort them by row and column. Weights add."""
+    row, column, residual, weight = (labels[name].to_numpy() for name in COLUMNS)
+    _, first, cell = np.unique(
+        row.astype(np.int64) * GLOBE.columns + column, return_index=True, return_inverse=True
     )
-    return sums.assign(residual=sums["residual"] / sums["weight"])
+    total = np.bincount(cell, weight)
+    merged = row[first], column[first], np.bincount(cell, weight * residual) / total, total
+    return pd.DataFrame(dict(zip(COLUMNS, merged, strict=True)))
 
 
 def spread(
@@ -88,11 +90,11 @@ def _refined(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def cruise_labels(readings: pd.DataFrame) -> pd.DataFrame:
-    """Return the labels of one cleaned cruise. Readings kept for scoring make none.
+    """Return the labels of one cleaned cruise. Readings that choose or score make none.
 
     A cruise that fits the satellite badly, or that the user calls noisy, weighs less.
     """
-    used = readings[(readings["flag"] == "ok") & readings["fold"].isin(["training", "selection"])]
+    used = readings[(readings["flag"] == "ok") & (readings["fold"] == "training")]
     lon, lat = used["lon"].to_numpy(), used["lat"].to_numpy()
     residual = (used["levelled"] - used["satellite"]).to_numpy()
     if used.empty:

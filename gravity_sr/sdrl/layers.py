@@ -7,21 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from gravity_sr.geometry.interpolation import cell_centres, interpolation_matrix
-from gravity_sr.sdrl.settings import MARGIN, SCALE, STEP
+from gravity_sr.sdrl.settings import SCALE
 
 HEAD_WIDTH = 8
 
 
 @cache
-def _enlarger(size: int, margin: int, device: torch.device) -> Tensor:
+def _upsampler(size: int, margin: int, device: torch.device) -> Tensor:
     positions = cell_centres(size - 2 * margin, SCALE) + margin
     return torch.from_numpy(interpolation_matrix(positions, size, taps=4)).to(device)
-
-
-@cache
-def _spreader(nodes: int, size: int, inset: int, device: torch.device) -> Tensor:
-    positions = (cell_centres(size - 2 * MARGIN, SCALE) + MARGIN - inset) / STEP
-    return torch.from_numpy(interpolation_matrix(positions, nodes, taps=12)).to(device)
 
 
 @lru_cache(32)
@@ -38,18 +32,9 @@ def separable(rows: Tensor, x: Tensor, columns: Tensor) -> Tensor:
 
 
 def bicubic(x: Tensor, margin: int = 0) -> Tensor:
-    """Enlarge square patches fourfold, leaving out `margin` cells on each side."""
-    matrix = _enlarger(x.shape[-1], margin, x.device)
+    """Upsample square patches fourfold, leaving out `margin` cells on each side."""
+    matrix = _upsampler(x.shape[-1], margin, x.device)
     return separable(matrix, x, matrix)
-
-
-def from_nodes(nodes: Tensor, size: int, inset: int = 0) -> Tensor:
-    """Interpolate to a patch's 15″ cells from nodes that start `inset` cells into its context.
-
-    The context is `size` 1′ cells across.
-    """
-    matrix = _spreader(nodes.shape[-1], size, inset, nodes.device)
-    return separable(matrix, nodes, matrix)
 
 
 def blurred(x: Tensor, sigma: float) -> Tensor:

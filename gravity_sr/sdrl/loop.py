@@ -1,4 +1,4 @@
-"""A resumable training loop that keeps the weights with the least validation error."""
+"""The one training loop. It resumes, and keeps the weights with the least validation error."""
 
 import copy
 import math
@@ -9,105 +9,104 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import nn
 from torch.utils.data import DataLoader
 
 from gravity_sr.files import atomic
+from gravity_sr.sdrl.processes import Processes
 
 Progress = Callable[[str, int, int], None]
-"""Called with the phase's name, the steps done and the steps in all."""
+"""Called with the task's name, the steps done and the steps in all."""
+
+
+def cosine(done: float) -> float:
+    """Return the share of the learning rate at `done` (0..1): a warm-up, then half a cosine."""
+    return min(done / 0.05, 1) * (1 + math.cos(math.pi * done)) / 2
 
 
 @dataclass(frozen=True)
-class Phase:
-    """One network's training. `loss(*batch)` returns the loss and its named `terms`, as tensors."""
+class Task:
+    """What to train. `loss(*batch)` returns the loss and its named `terms`, as tensors."""
 
     name: str
     loss: nn.Module
+    """On its device already."""
     terms: Sequence[str]
     batches: Any
+    """A batch for each step, by index."""
+    optimisers: Sequence[torch.optim.Optimizer]
     validate: Callable[[], dict[str, float]]
     """Returns at least validation_rms."""
-    learning_rate: float
-    weight_decay: float
     validations: int
-    keeps_last: bool = False
-    """Hand on the last sound weights, because a later phase will mend their faults."""
-
-    def rate(self, step: int) -> float:
-        """Return the learning rate: a short warm-up, then half a cosine."""
-        done = (step + 1) / (len(self.batches) + 1)
-        return self.learning_rate * min(done / 0.05, 1) * (1 + math.cos(math.pi * done)) / 2
+    rate: Callable[[float], float] = cosine
+    largest_gradient: float = 5.0
+    loaders: int = 4
+    """Processes that make batches for a GPU."""
 
 
 class Stepper:
-    """Takes optimiser steps without waiting for the device."""
+    """Takes optimiser steps without waiting for the device, in bfloat16 on GPUs that have it."""
 
-    def __init__(self, phase: Phase, accelerator: Accelerator) -> None:
-        self.phase, self.accelerator = phase, accelerator
-        parameters = list(phase.loss.to(accelerator.device).parameters())
-        groups = [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": phase.weight_decay},
-            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.optimiser = torch.optim.AdamW(groups, fused=True)
-        self.loss = accelerator.prepare(phase.loss)
+    def __init__(self, task: Task, processes: Processes) -> None:
+        self.task, self.device = task, processes.device
+        self.loss = processes.shared(task.loss)
+        self.half = self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
     def __call__(self, step: int, batch: Sequence[torch.Tensor]) -> torch.Tensor:
         """Return the loss followed by its terms, still on the device."""
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.phase.rate(step)
-        device = self.accelerator.device
-        total, terms = self.loss(*(part.to(device, non_blocking=True) for part in batch))
-        self.optimiser.zero_grad()
-        self.accelerator.backward(total)
-        nn.utils.clip_grad_norm_(self.loss.parameters(), 5.0, foreach=True)
-        self.optimiser.step()
+        task = self.task
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.half):
+            total, terms = self.loss(*(part.to(self.device, non_blocking=True) for part in batch))
+        self.loss.zero_grad()
+        total.backward()
+        nn.utils.clip_grad_norm_(self.loss.parameters(), task.largest_gradient, foreach=True)
+        share = task.rate((step + 1) / (len(task.batches) + 1))
+        for optimiser in task.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = share * group.setdefault("initial_lr", group["lr"])
+            optimiser.step()
         return torch.cat([total.detach()[None], terms])
 
 
-def run_phase(
-    phase: Phase, accelerator: Accelerator, checkpoints: Path | None, progress: Progress
+def run_task(
+    task: Task, processes: Processes, checkpoint: Path | None, progress: Progress
 ) -> tuple[list[dict[str, Any]], bool]:
-    """Train, leave the best weights in `phase.loss`, and return its curves and if it diverged.
+    """Train, leave the best weights in `task.loss`, and return its curves and if it diverged.
 
-    The untrained network is a candidate too. A checkpoint is written at every validation.
+    The checkpoint is written at every validation, and read if it is there already.
     """
-    stepper, steps = Stepper(phase, accelerator), len(phase.batches)
-    path = checkpoints / f"{phase.name}.pt" if checkpoints else None
-    if path and path.exists():
-        state = torch.load(path, map_location=accelerator.device, weights_only=True)
-        phase.loss.load_state_dict(state["weights"])
-        stepper.optimiser.load_state_dict(state["optimiser"])
+    stepper, steps = Stepper(task, processes), len(task.batches)
+    history: list[dict[str, Any]] = []
+    best = copy.deepcopy(task.loss.state_dict())
+    if checkpoint and checkpoint.exists():
+        state = torch.load(checkpoint, map_location=processes.device, weights_only=True)
+        task.loss.load_state_dict(state["weights"])
+        for optimiser, saved in zip(task.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
         history, best = state["history"], state["best"]
-    else:
-        history = [{"phase": phase.name, "step": 0, **phase.validate()}]
-        best = copy.deepcopy(phase.loss.state_dict())
-    start, on_gpu = history[-1]["step"], accelerator.device.type == "cuda"
+    start, on_gpu = history[-1]["step"] if history else 0, processes.device.type == "cuda"
     # A dask worker is a daemon, which may start no processes.
-    loaders = 4 if on_gpu and not multiprocessing.current_process().daemon else 0
+    loaders = task.loaders if on_gpu and not multiprocessing.current_process().daemon else 0
     loader = DataLoader(
-        phase.batches, None, sampler=range(start, steps), num_workers=loaders, pin_memory=on_gpu
+        task.batches, None, sampler=range(start, steps), num_workers=loaders, pin_memory=on_gpu
     )
-    every, sums, diverged = max(-(-steps // phase.validations), 1), torch.zeros(()), False
+    every, losses, diverged = max(-(-steps // task.validations), 1), [], False
     for done, batch in enumerate(loader, start + 1):
-        sums = sums + stepper(done - 1, batch)
-        progress(phase.name, done, steps)
+        losses.append(stepper(done - 1, batch))
+        progress(task.name, done, steps)
         if done % every and done < steps:
             continue
-        means = (accelerator.reduce(sums, "mean") / (done - history[-1]["step"])).tolist()
-        row = dict(zip(["loss", *phase.terms], means, strict=True)) | phase.validate()
+        means = processes.mean(torch.stack(losses).mean(0)).tolist()
+        row = dict(zip(["loss", *task.terms], means, strict=True)) | task.validate()
         if diverged := not all(map(math.isfinite, row.values())):
             break
-        least = min(earlier["validation_rms"] for earlier in history)
-        if phase.keeps_last or row["validation_rms"] < least:
-            best = copy.deepcopy(phase.loss.state_dict())
-        history.append({"phase": phase.name, "step": done, **row})
-        sums = torch.zeros(())
-        if path and accelerator.is_main_process:
-            state = {"weights": phase.loss.state_dict(), "history": history, "best": best}
-            with atomic(path) as partial, partial.open("wb") as file:
-                torch.save(state | {"optimiser": stepper.optimiser.state_dict()}, file)
-    phase.loss.load_state_dict(best)
+        if all(row["validation_rms"] < earlier["validation_rms"] for earlier in history):
+            best = copy.deepcopy(task.loss.state_dict())
+        history.append({"phase": task.name, "step": done, **row})
+        losses.clear()
+        if checkpoint and processes.rank == 0:
+            state = {"weights": task.loss.state_dict(), "history": history, "best": best}
+            with atomic(checkpoint) as partial, partial.open("wb") as file:
+                torch.save(state | {"optimisers": [o.state_dict() for o in task.optimisers]}, file)
+    task.loss.load_state_dict(best)
     return history, diverged

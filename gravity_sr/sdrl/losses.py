@@ -1,5 +1,6 @@
 """SDRL's losses, honouring a mask of labelled cells (equations 3 to 5)."""
 
+import copy
 from functools import cache
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gravity_sr.sdrl.layers import bicubic, crop
-from gravity_sr.sdrl.networks import Dual, Trunk
-from gravity_sr.sdrl.settings import MARGIN, Objective
+from gravity_sr.sdrl.networks import Dual
+from gravity_sr.sdrl.settings import SCALE, Objective
 
 SSIM_WINDOW, SSIM_MIN_CELLS = 7, 7
 HUBER_MGAL = 4.0
@@ -21,7 +22,7 @@ class Batch(NamedTuple):
     """B labelled patches of n x n 1′ cells, followed in `context` by any unlabelled ones."""
 
     context: Tensor
-    """Satellite, mGal, (B or 2B, 1, n + 2 MARGIN, n + 2 MARGIN)."""
+    """Satellite, mGal, (B or more, 1, m, m): the patches, and the margin that the primary needs."""
     residual: Tensor
     """Ship minus satellite, mGal, (B, 1, 4n, 4n). Ignored, even if NaN, where `weight` is 0."""
     weight: Tensor
@@ -64,11 +65,12 @@ def masked_ssim(a: Tensor, b: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class Loss(nn.Module):
-    """Equation 5 over a trunk and its dual. Holds all that a training step updates."""
+    """Equation 5 over a primary and its dual. Holds all that a training step updates."""
 
-    def __init__(self, trunk: Trunk, dual: Dual, objective: Objective) -> None:
+    def __init__(self, primary: nn.Module, dual: Dual, objective: Objective) -> None:
         super().__init__()
-        self.trunk, self.objective = trunk, objective
+        self.primary, self.objective = primary, objective
+        self.untrained = copy.deepcopy(primary).requires_grad_(False) if objective.anchor else None
         self.dual = None if objective.supervised else dual
         room = max(objective.alpha_max - objective.alpha_min, 1e-9)
         start = torch.tensor((objective.alpha - objective.alpha_min) / room)
@@ -96,8 +98,10 @@ class Loss(nn.Module):
         """Return the weighted sum, and the four TERMS (4,) unweighted. See `Batch`."""
         labelled = slice(residual.shape[0])
         context = context - context.mean((2, 3), keepdim=True)
-        x, base = crop(context, MARGIN), bicubic(context, MARGIN)
-        predicted = base + self.trunk(context)
+        margin = (context.shape[-1] - residual.shape[-1] // SCALE) // 2
+        x, base = crop(context, margin), bicubic(context, margin)
+        correction = self.primary(context)
+        predicted = base + correction
         # The dual needs a dense field: between tracks it is the prediction, held fixed.
         y = torch.where(weight > 0, base[labelled] + residual, predicted[labelled].detach())
         pairs = [(predicted[labelled], y, weight, x[labelled])]
@@ -112,5 +116,10 @@ class Loss(nn.Module):
         with torch.autocast(x.device.type, enabled=False):
             terms = [self.distance(*pair) for pair in pairs]
         weighted = [getattr(self.objective, n) * t for n, t in zip(TERMS, terms, strict=False)]
+        if self.untrained is not None:
+            # Seen in a mirror, it has other quirks, which the primary then unlearns.
+            held = self.untrained(context[labelled].mT).mT
+            strayed = functional.smooth_l1_loss(correction[labelled], held, beta=HUBER_MGAL)
+            weighted.append(self.objective.anchor * strayed)
         logged = functional.pad(torch.stack(terms).detach(), (0, len(TERMS) - len(terms)))
         return torch.stack(weighted).sum(), logged

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gravity_sr.sdrl.dense import DenseBranch
 from gravity_sr.sdrl.layers import LiteMLA, bicubic, crop, down_stage, high_pass, up_stage, zeroed
-from gravity_sr.sdrl.seafloor import SeafloorBranch
-from gravity_sr.sdrl.settings import MARGIN, SCALE, Architecture
+from gravity_sr.sdrl.settings import MARGIN, RASTER_MARGIN, SCALE, Architecture
+from gravity_sr.sdrl.tempering import tempered
+from gravity_sr.sdrl.unet import Inpainter
 
 UNIT_MGAL = 4.0
 """A typical correction. Features and outputs are scaled by constants, never by the labels."""
@@ -15,12 +15,12 @@ UNIT_MGAL = 4.0
 STEM = 7
 
 
-class Trunk(nn.Module):
-    """The paper's encoder and decoder, predicting a correction to the bicubic input."""
+class Primary(nn.Module):
+    """P as published: an encoder and decoder, predicting a correction to the bicubic input."""
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        f, self.enlarge_first = shape.width, shape.enlarge_first
+        f, self.enlarge_first, self.window = shape.width, shape.enlarge_first, shape.window
         self.stem = nn.Conv2d(3, f, STEM)
         self.down1 = nn.Sequential(LiteMLA(f, shape.attention_width), down_stage(f, 2 * f))
         self.down2 = nn.Sequential(LiteMLA(2 * f, shape.attention_width), down_stage(2 * f, 4 * f))
@@ -56,37 +56,17 @@ def _shuffle_smoothly(parts: Tensor) -> Tensor:
     return x / 64
 
 
-class Primary(nn.Module):
-    """P: the trunk and two optional branches, trained apart and mixed on validation data."""
+class Unaided(nn.Module):
+    """P by default: the U-Net, shown no ships, as the prior applies it."""
 
-    mix: Tensor
-    """The weight of each of `parts`, in their order."""
-
-    def __init__(self, shape: Architecture) -> None:
+    def __init__(self, unet: Inpainter) -> None:
         super().__init__()
-        self.window = shape.window
-        self.trunk = Trunk(shape)
-        self.dense = DenseBranch(shape.dense_width) if shape.dense_width else None
-        self.seafloor = SeafloorBranch(shape.seafloor_width) if shape.seafloor_width else None
-        self.register_buffer("mix", torch.eye(len(self.parts))[0])
-
-    @property
-    def parts(self) -> dict[str, nn.Module]:
-        """The trunk and the branches that it has, by name."""
-        return dict(self.named_children())
-
-    def branches(self, context: Tensor) -> Tensor:
-        """Return each part's correction, (B, parts, 4n, 4n)."""
-        return torch.cat([part(context) for part in self.parts.values()], 1)
+        self.unet = unet
 
     def forward(self, context: Tensor) -> Tensor:
-        """Map (B, 1, n + 2 MARGIN, n + 2 MARGIN) at 1′ to the correction (B, 1, 4n, 4n)."""
-        side = SCALE * (context.shape[-1] - 2 * MARGIN)
-        correction = context.new_zeros(len(context), 1, side, side)
-        for share, part in zip(self.mix.tolist(), self.parts.values(), strict=True):
-            if share:
-                correction.add_(part(context), alpha=share)
-        return correction
+        """Map (B, 1, m, m) at 1′ to a correction at 15″, leaving out RASTER_MARGIN cells a side."""
+        missed = self.unet(functional.pad(context, (0, 0, 0, 0, 0, 2)))
+        return bicubic(tempered(missed), RASTER_MARGIN)
 
 
 class Dual(nn.Module):

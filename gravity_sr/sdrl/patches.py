@@ -13,9 +13,11 @@ from gravity_sr.geometry import COARSE, FINE, Lattice
 from gravity_sr.geometry.windows import aspect, equal_km_columns, filled
 from gravity_sr.sdrl.labels import merge_labels
 from gravity_sr.sdrl.patchset import TRAINING, UNLABELLED, VALIDATION, PatchSet
-from gravity_sr.sdrl.settings import MARGIN, SCALE
+from gravity_sr.sdrl.settings import MARGIN, RASTER, SCALE
 
 VALIDATION_SHARE = 0.1
+RASTER_SHIFTS = 8
+"""The U-Net halves a raster three times, so it sees each of eight shifts differently."""
 LEAST_BLOCKS, LEAST_BLOCK_WEIGHT = 5, 5.0
 
 
@@ -48,8 +50,8 @@ def block_roles(weights: pd.Series) -> dict[Block, int]:
 
 
 def canvas_side(sizes: Sequence[int]) -> int:
-    """Return the 1′ cells across a canvas that holds every patch centred in its block."""
-    return COARSE + max(sizes) + 2 * MARGIN
+    """Return the 1′ cells across a canvas that holds its block's patches and shifted rasters."""
+    return max(COARSE + max(sizes) + 2 * MARGIN, RASTER + RASTER_SHIFTS)
 
 
 def cut_block(
@@ -72,7 +74,7 @@ def cut_block(
     placed = _placed(block, side, labels)
     if role == VALIDATION:
         placed = placed[placed["own"]]
-    cells = merge_labels(placed.assign(own=placed["own"] * placed["weight"]))
+    cells = merge_labels(placed)
     patches = _patches(block, side, sizes)
     if role != VALIDATION:
         patches = patches[[not _touches_validation(block, side, p, roles) for p in patches]]
@@ -81,7 +83,6 @@ def cut_block(
         (cells["row"] * SCALE * side + cells["column"]).to_numpy(np.int64),
         cells["residual"].to_numpy(np.float32),
         cells["weight"].to_numpy(np.float32),
-        (cells["own"] == cells["weight"]).to_numpy(bool),
         np.array([role]),
         patches,
     )

@@ -4,14 +4,14 @@ A canvas is the satellite field around one 1° block of ocean, resampled to cell
 arc-minute of latitude (1.85 km) in both directions, so that turning it is physically valid.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from gravity_sr.sdrl.settings import MARGIN, SCALE
+from gravity_sr.sdrl.settings import MARGIN, RASTER, RASTER_MARGIN, SCALE
 
 TRAINING, VALIDATION, UNLABELLED = 0, 1, 2
 
@@ -23,12 +23,10 @@ class PatchSet:
     canvas: np.ndarray
     """(C, m, m) mGal, south to north and west to east."""
     label_cell: np.ndarray
-    """(L,) increasing flat indices into the canvases enlarged to (C, 4m, 4m)."""
+    """(L,) increasing flat indices into the canvases upsampled to (C, 4m, 4m)."""
     label_residual: np.ndarray
     """(L,) ship minus satellite, mGal."""
     label_weight: np.ndarray
-    label_own: np.ndarray
-    """(L,) whether the label lies in its canvas's own block. Each place is owned once."""
     canvas_role: np.ndarray
     """(C,) TRAINING, VALIDATION or UNLABELLED."""
     patch: np.ndarray
@@ -58,16 +56,36 @@ class PatchSet:
         """Return the rows of `patch` with that role and side."""
         return self.patch[(self.canvas_role[self.patch[:, 0]] == role) & (self.patch[:, 3] == side)]
 
-    def places(self, role: int) -> np.ndarray:
-        """Return the indices of the labels that canvases with that role own."""
-        canvas = self.label_cell // (SCALE * self.canvas.shape[-1]) ** 2
-        return np.flatnonzero(self.label_own & (self.canvas_role[canvas] == role))
+    def centres(self, canvases: np.ndarray) -> np.ndarray:
+        """Return a patch (C, 4) in the middle of each canvas (C,), for the U-Net's raster."""
+        side = RASTER - 2 * RASTER_MARGIN
+        first = (self.canvas.shape[-1] - side) // 2
+        return np.c_[canvases, np.tile([first, first, side], (len(canvases), 1))]
 
-    def context(self, patches: np.ndarray) -> np.ndarray:
-        """Return the satellite in and around patches (B, 4): (B, 1, n + 2 MARGIN, n + 2 MARGIN)."""
+    def places(self, index: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, ...]:
+        """Return the canvas, and the 15″ row and column on it, of labels."""
+        size = SCALE * self.canvas.shape[-1]
+        return np.unravel_index(self.label_cell[index], (len(self.canvas), size, size))
+
+    def trusted(self) -> Self:
+        """Return the set with only the labels in its training patches, which curation has kept."""
+        inside = np.zeros(self.canvas.shape, bool)
+        for c, i, j, n in self.patch[self.canvas_role[self.patch[:, 0]] == TRAINING]:
+            inside[c, i : i + n, j : j + n] = True
+        canvas, row, column = self.places()
+        kept = inside[canvas, row // SCALE, column // SCALE]
+        return replace(
+            self,
+            label_cell=self.label_cell[kept],
+            label_residual=self.label_residual[kept],
+            label_weight=self.label_weight[kept],
+        )
+
+    def context(self, patches: np.ndarray, margin: int = MARGIN) -> np.ndarray:
+        """Return the satellite in and around patches (B, 4): (B, 1, n + 2 margin, n + 2 margin)."""
         return np.stack(
             [
-                self.canvas[None, c, i - MARGIN : i + n + MARGIN, j - MARGIN : j + n + MARGIN]
+                self.canvas[None, c, i - margin : i + n + margin, j - margin : j + n + margin]
                 for c, i, j, n in patches
             ]
         )

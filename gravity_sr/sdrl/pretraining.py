@@ -1,22 +1,24 @@
-"""Make the inpainter's weights: `python -m gravity_sr.sdrl.pretraining FILE MINUTES`."""
+"""Make the packaged weights from simulations: `python -m gravity_sr.sdrl.pretraining FILE`."""
 
 import argparse
 import os
-import time
-from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import save_file
-from torch import Tensor
-from torch.utils.data import DataLoader
+from torch import Tensor, nn
+from torch.utils.data import StackDataset
 
+from gravity_sr.device import torch_device
 from gravity_sr.files import atomic
 from gravity_sr.sdrl.layers import blurred, crop
+from gravity_sr.sdrl.loop import Task, run_task
+from gravity_sr.sdrl.processes import Processes
 from gravity_sr.sdrl.unet import Inpainter
 from gravity_sr.simulation.training.examples import Examples
 
-BATCH, NEW_PROVINCES = 128, 2
+STEPS, BATCH, NEW_PROVINCES = 10_000, 128, 2
 REMEMBERED_STEPS = 1500
 LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.05
 EDGE_CELLS = 8
@@ -32,77 +34,89 @@ def error_ratio(predicted: Tensor, examples: Tensor) -> Tensor:
     return (after / before).sqrt().mean()
 
 
-def _batches(fresh: Iterable[Tensor], size: int, device: torch.device) -> Iterator[Tensor]:
-    """Draw from recent examples and turn them, since a GPU uses them faster than they are made."""
-    for step, new in enumerate(fresh):
+class _PooledLoss(nn.Module):
+    """Draws from recent examples and turns them, since a GPU uses them faster than they come."""
+
+    def __init__(self, network: Inpainter, batch: int, steps: int) -> None:
+        super().__init__()
+        self.network, self.batch, self.remembered = network, batch, min(steps, REMEMBERED_STEPS)
+        self.step = 0
+
+    def forward(self, fresh: Tensor) -> tuple[Tensor, Tensor]:
+        step = self.step
         if step == 0:
-            pool = torch.empty(REMEMBERED_STEPS, *new.shape, device=device)
-        pool[step % REMEMBERED_STEPS].copy_(new, non_blocking=True)
-        filled = pool[: step + 1].flatten(0, 1)
-        batch = filled[torch.randint(len(filled), (size,), device=device)].rot90(step, (2, 3))
-        yield (batch.flip(3) if step // 4 % 2 else batch).contiguous()
+            self.pool = fresh.new_empty(self.remembered, *fresh.shape)
+        self.pool[step % self.remembered] = fresh
+        filled = self.pool[: step + 1].flatten(0, 1)
+        batch = filled[torch.randint(len(filled), (self.batch,), device=fresh.device)]
+        batch = batch.rot90(step, (2, 3))
+        batch = (batch.flip(3) if step // 4 % 2 else batch).contiguous()
+        self.step += 1
+        loss = error_ratio(self.network(batch[:, :3]), batch)
+        return loss, loss.new_empty(0)
 
 
-def train(
-    network: Inpainter, fresh: Iterable[Tensor], progress: Iterable[float], batch: int
-) -> Iterator[Tensor]:
-    """Take a step for each item of `fresh` and of `progress` (0..1), and yield its loss.
-
-    Muon trains the hidden kernels, through views of them as matrices, and AdamW the rest.
-    """
-    device = next(network.parameters()).device
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+def _optimisers(network: Inpainter) -> list[torch.optim.Optimizer]:
+    """Muon trains the hidden kernels, through views of them as matrices, and AdamW the rest."""
     kernels = [p for p in network.body.parameters() if p.ndim == 4]
     matrices = [kernel.detach().permute(0, 2, 3, 1).flatten(1) for kernel in kernels]
     rest = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
-    optimisers = (
-        torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, weight_decay=0, fused=True),
-    )
-    for examples, done in zip(_batches(fresh, batch, device), progress, strict=False):
-        with torch.autocast("cuda", torch.bfloat16, enabled=examples.is_cuda):
-            loss = error_ratio(network(examples[:, :3]), examples)
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+
+    def pass_gradients(*_: object) -> None:
         for matrix, kernel in zip(matrices, kernels, strict=True):
             matrix.grad = kernel.grad.permute(0, 2, 3, 1).flatten(1)  # type: ignore[union-attr]
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(done / 0.03, 1, (1 - done) / 0.7)
-            optimiser.step()
-        yield loss.detach()
+
+    muon = torch.optim.Muon(matrices, LEARNING_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
+    muon.register_step_pre_hook(pass_gradients)
+    return [muon, torch.optim.AdamW(rest, LEARNING_RATE, weight_decay=0, fused=True)]
 
 
-def _clock(seconds: float) -> Iterator[float]:
-    """Yield the share of the time that has passed, until it is up."""
-    start = time.monotonic()
-    while (done := (time.monotonic() - start) / seconds) < 1:
-        yield done
+def pretraining_task(network: Inpainter, fresh: Any, held_out: Tensor, batch: int) -> Task:
+    """Return the task of a step for each item of `fresh`.
 
+    Those and `held_out` are examples (N, 4, H, W): the network's inputs, then its target.
+    """
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-def _save(network: Inpainter, file: Path) -> None:
-    with atomic(file) as partial:
-        save_file({k: v.half().contiguous() for k, v in network.state_dict().items()}, partial)
+    @torch.no_grad()
+    def validate() -> dict[str, float]:
+        return {"validation_rms": error_ratio(network(held_out[:, :3]), held_out).item()}
+
+    return Task(
+        "pretraining",
+        _PooledLoss(network, batch, len(fresh)),
+        (),
+        StackDataset(fresh),
+        _optimisers(network),
+        validate,
+        validations=10,
+        rate=lambda done: min(done / 0.03, 1, (1 - done) / 0.7),
+        largest_gradient=1.0,
+        loaders=min(os.cpu_count() or 1, 10),
+    )
 
 
 def main() -> None:
-    """Train for the time given, writing the weights in half precision every 1000 steps."""
+    """Train, and write the weights in half precision. An interrupted run carries on."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
-    parser.add_argument("minutes", type=float)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--batch", type=int, default=BATCH)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
-    network, losses = Inpainter().to("cuda" if torch.cuda.is_available() else "cpu"), []
-    examples, workers = Examples(10**9, NEW_PROVINCES, 0), min(os.cpu_count() or 1, 10)
-    fresh = DataLoader(examples, None, num_workers=workers, pin_memory=torch.cuda.is_available())
-    for loss in train(network, fresh, _clock(60 * arguments.minutes), BATCH):
-        losses.append(loss)
-        if len(losses) % 1000 == 0:
-            print(f"step {len(losses)}: error ratio {torch.stack(losses[-1000:]).mean():.4f}")
-            _save(network, arguments.file)
-    _save(network, arguments.file)
-    print(f"{len(losses)} steps")
+    network, checkpoint = (
+        Inpainter().to(device := torch_device()),
+        arguments.file.with_suffix(".pt"),
+    )
+    held_out = Examples(1, NEW_PROVINCES, seed=2)[0].to(device)
+    fresh = Examples(arguments.steps, NEW_PROVINCES, seed=0)
+    task = pretraining_task(network, fresh, held_out, arguments.batch)
+    for row in run_task(task, Processes(device), checkpoint, lambda *_: None)[0]:
+        print("step {step}: error ratio {loss:.4f}, held out {validation_rms:.4f}".format(**row))
+    with atomic(arguments.file) as partial:
+        save_file({k: v.half().contiguous() for k, v in network.state_dict().items()}, partial)
+    checkpoint.unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

@@ -6,23 +6,24 @@ from typing import Any, Literal, Self
 SCALE = 4
 """15″ cells along one side of a 1′ cell."""
 
-STEP = 2
-"""1′ cells between the nodes (3.7 km) on which the two branches work."""
-
 MARGIN = 16
 """1′ cells of context on each side of a patch."""
+
+PATCH_SIZES = (12, 20, 24, 40, 60)
+
+RASTER, RASTER_MARGIN = 128, 24
+"""The U-Net is tuned on rasters as large as it was pretrained on, in 1′ cells. The labels that
+count lie as far from their edges as the values that the prior keeps."""
 
 
 @dataclass(frozen=True)
 class Architecture:
-    """Channel and block counts. `window` is the side, in 1′ cells, at which it predicts."""
+    """The sizes of the paper's network and of the dual. It predicts `window` 1′ cells square."""
 
     width: int = 8
     blocks: int = 1
     attention_width: int = 8
     dual_width: int = 8
-    dense_width: int = 256
-    seafloor_width: int = 48
     enlarge_first: bool = False
     window: int = 40
 
@@ -40,7 +41,8 @@ class Curation:
 class Objective:
     """Equations 3 and 5: `cycle` is λ, `dual` is μ, `consistency` is σ.
 
-    `pixel` is "l1" on patches scaled to [0, 1], as published, or "huber" in mGal.
+    `pixel` is "l1" on patches scaled to [0, 1], as published, or "huber" in mGal. `anchor`
+    weighs the distance from the untrained primary's correction.
     """
 
     pixel: Literal["l1", "huber"] = "huber"
@@ -51,6 +53,7 @@ class Objective:
     cycle: float = 0.01
     dual: float = 0.04
     consistency: float = 0.01
+    anchor: float = 0.6
 
     @property
     def supervised(self) -> bool:
@@ -62,13 +65,12 @@ class Objective:
 class Schedule:
     """How long to train. Small data sets stop after `epochs`, before reaching `steps`."""
 
-    steps: int = 3500
-    epochs: int = 30
-    batch: int = 16
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.1
-    dense_steps: int = 6000
-    validations: int = 10
+    steps: int = 300
+    epochs: int = 2
+    batch: int = 4
+    learning_rate: float = 3e-4
+    weight_decay: float = 0.0
+    validations: int = 2
     seed: int = 0
 
 
@@ -76,12 +78,17 @@ class Schedule:
 class Settings:
     """Everything that determines a trained model, given its labels."""
 
-    preset: str = "cpu"
-    patch_sizes: tuple[int, ...] = (24, 40)
+    preset: Literal["tuned", "paper"] = "tuned"
+    patch_sizes: tuple[int, ...] = (40,)
     architecture: Architecture = Architecture()
     curation: Curation = Curation()
     objective: Objective = Objective()
     schedule: Schedule = Schedule()
+
+    @property
+    def tunes(self) -> bool:
+        """Whether the primary is the packaged U-Net, and not the paper's network."""
+        return self.preset == "tuned"
 
     def changed(self, changes: dict[str, Any]) -> Self:
         """Return these settings with some replaced; a nested dict changes part of a section."""
@@ -94,14 +101,13 @@ class Settings:
 
 
 PRESETS = {
-    "cpu": Settings(),
+    "tuned": Settings(),
     "paper": Settings(
         "paper",
-        architecture=Architecture(
-            16, 30, 16, 16, dense_width=0, seafloor_width=0, enlarge_first=True
-        ),
-        curation=Curation(0.2, 0.9, 0.4),
-        objective=Objective("l1", 0.9, 0.05, 0.95, cycle=0.1, dual=0.4, consistency=0.1),
-        schedule=Schedule(200_000, 200, 32, 1e-4, 0.0, dense_steps=0, validations=100),
+        (24, 40),
+        Architecture(16, 30, 16, 16, enlarge_first=True),
+        Curation(0.2, 0.9, 0.4),
+        Objective("l1", 0.9, 0.05, 0.95, cycle=0.1, dual=0.4, consistency=0.1, anchor=0.0),
+        Schedule(200_000, 200, 32, 1e-4, 0.0, validations=100),
     ),
 }

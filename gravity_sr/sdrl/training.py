@@ -1,61 +1,104 @@
-"""Train SDRL on a patch set, on CUDA where there is one."""
+"""Train SDRL on a patch set: tune the packaged U-Net, or train the paper's network from scratch."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
+from torch import nn
 
-from gravity_sr.sdrl.loop import Progress, run_phase
-from gravity_sr.sdrl.networks import Primary
+from gravity_sr.sdrl.batches import PatchBatches, RasterBatches
+from gravity_sr.sdrl.loop import Progress, Task, run_task
+from gravity_sr.sdrl.losses import TERMS, Loss
+from gravity_sr.sdrl.networks import Dual, Primary, Unaided
 from gravity_sr.sdrl.patchset import PatchSet
-from gravity_sr.sdrl.phases import all_phases
+from gravity_sr.sdrl.processes import Processes
 from gravity_sr.sdrl.settings import Settings
+from gravity_sr.sdrl.unet import Inpainter, packaged
 from gravity_sr.sdrl.validation import Validator
 
+SURE_SIGMAS = 2.0
+"""A gain in validation of fewer standard errors could be luck."""
+FRESH_RATE = 2e-3
+"""The learning rate of the dual and of α beside a pretrained primary, as they know nothing yet."""
 
-def make_accelerator() -> Accelerator:
-    """Use bfloat16 on GPUs that have it, and join the other processes under torchrun."""
-    on_gpu = torch.cuda.is_available()
-    half = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if half else "no")
+
+def sdrl_task(data: PatchSet, settings: Settings, processes: Processes) -> tuple[Task, Validator]:
+    """Return the training of a primary network and its dual by equation 5, and its judge."""
+    schedule, device = settings.schedule, processes.device
+    torch.manual_seed(schedule.seed)
+    primary: Unaided | Primary
+    batches: RasterBatches | PatchBatches
+    if settings.tunes:
+        primary, fresh_rate = Unaided(copy.deepcopy(packaged())), FRESH_RATE
+        batches = RasterBatches(data, settings, processes.rank, processes.count)
+        validator = Validator.of_blocks(data, device)
+    else:
+        primary, fresh_rate = Primary(settings.architecture), schedule.learning_rate
+        batches = PatchBatches(data, settings, processes.rank, processes.count)
+        validator = Validator.of_windows(data, primary.window, device)
+    loss = Loss(primary, Dual(settings.architecture), settings.objective)
+    loss.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    groups = [
+        {
+            "params": [parameter],
+            "lr": schedule.learning_rate if name.startswith("primary.") else fresh_rate,
+            "weight_decay": schedule.weight_decay * (parameter.ndim > 1),
+        }
+        for name, parameter in loss.named_parameters()
+        if parameter.requires_grad
+    ]
+
+    def validate() -> dict[str, float]:
+        rms = validator.rms(validator.corrections(primary))
+        return {"validation_rms": rms, "alpha": loss.alpha.item()}
+
+    name, optimiser = (
+        "tuning" if settings.tunes else "training",
+        torch.optim.AdamW(groups, fused=True),
+    )
+    return Task(name, loss, TERMS, batches, [optimiser], validate, schedule.validations), validator
 
 
 def train(
     data: PatchSet,
     settings: Settings,
-    checkpoints: Path | None = None,
+    processes: Processes,
+    checkpoint: Path | None = None,
     progress: Progress = lambda *_: None,
-) -> tuple[Primary, dict[str, Any]]:
-    """Return the primary network at its best on the validation blocks, and a training record.
+) -> tuple[Inpainter | Primary, dict[str, Any]]:
+    """Return the primary network, and a record of its training.
 
-    With `checkpoints`, an interrupted call carries on and ends with the same weights.
+    It is the network at its best on the validation blocks, if that surely beats the untrained one
+    there, and otherwise the untrained one. With a `checkpoint`, an interrupted call carries on
+    and ends with the same weights.
     """
-    accelerator = make_accelerator()
-    torch.manual_seed(settings.schedule.seed)
-    primary = Primary(settings.architecture).to(accelerator.device)
-    validator = Validator(data, primary.window, accelerator.device)
-    history, diverged = [], []
-    for phase in all_phases(primary, validator, settings, accelerator):
-        curves, failed = run_phase(phase, accelerator, checkpoints, progress)
-        history += curves
-        diverged += [phase.name] * failed
-    corrections = validator.corrections(primary.branches)
-    mix = validator.best_mix(corrections)
-    primary.mix.copy_(torch.from_numpy(mix))
-    names = list(primary.parts)
-    validation = {
-        "readings": round(float(validator.weight.sum())),
-        "blocks": validator.blocks,
-        "satellite_rms": validator.rms(),
-        "sdrl_rms": validator.rms(corrections @ mix),
-        **{f"{name}_rms": validator.rms(corrections[:, k]) for k, name in enumerate(names)},
-    }
-    return primary.cpu().eval(), {
-        "parameters": sum(parameter.numel() for parameter in primary.parameters()),
-        "device": accelerator.device.type,
-        "mix": dict(zip(names, mix.tolist(), strict=True)),
-        "validation": validation,
+    task, validator = sdrl_task(data, settings, processes)
+    primary: nn.Module = task.loss.get_submodule("primary")
+    untrained, before = copy.deepcopy(primary), validator.corrections(primary)
+    curves, diverged = run_task(task, processes, checkpoint, progress)
+    after = validator.corrections(primary)
+    sigmas = validator.sigmas_of_gain(before, after)
+    sure = sigmas >= SURE_SIGMAS and validator.rms(after) < validator.rms(before)
+    kept = (primary if sure else untrained).cpu().eval()
+    network = kept.unet if isinstance(kept, Unaided) else kept
+    assert isinstance(network, Inpainter | Primary)
+    return network, {
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "device": processes.device.type,
+        "validation": {
+            "readings": round(float(validator.weight.sum())),
+            "blocks": validator.blocks,
+            "satellite_rms": validator.rms(),
+            "untrained_rms": validator.rms(before),
+            "trained_rms": validator.rms(after),
+            "sigmas_of_gain": sigmas,
+            "kept": "trained" if sure else "packaged" if settings.tunes else "satellite",
+            "sdrl_rms": validator.rms(after if sure else before),
+        },
         "diverged": diverged,
-        "history": history,
+        "history": [
+            {"phase": task.name, "step": 0, "validation_rms": validator.rms(before)},
+            *curves,
+        ],
     }

@@ -64,12 +64,21 @@ class Inpainter(nn.Module):
         return self.tail(torch.cat([features, x.to(features.dtype)], 1)).float() * amplitude
 
 
-@cache
-def _trained() -> Inpainter:
+def with_weights(tensors: dict[str, Tensor]) -> Inpainter:
+    """Return the U-Net that has these weights."""
     with torch.device("meta"):
         network = Inpainter()
-    network.load_state_dict(load_file(WEIGHTS), assign=True)
+    network.load_state_dict(tensors, assign=True)
     return network.float().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@cache
+def packaged() -> Inpainter:
+    """Return the pretrained U-Net. All callers share it, so copy it before changing it."""
+    return with_weights(load_file(WEIGHTS))
+
+
+_trained = packaged
 
 
 @torch.no_grad()
@@ -80,4 +89,4 @@ def inpaint(satellite: np.ndarray, cells: np.ndarray, misfit: np.ndarray) -> np.
     """
     ships = ship_raster(cells, misfit, satellite.shape)
     rasters = torch.from_numpy(np.concatenate([satellite[None], ships], dtype=np.float32))
-    return _trained()(rasters[None])[0, 0].numpy()
+    return packaged()(rasters[None])[0, 0].numpy()

@@ -4,8 +4,9 @@ import torch
 from safetensors.torch import load_file
 from scipy.fft import irfft2, rfft2
 
-from gravity_sr.sdrl import pretraining as training
-from gravity_sr.sdrl.pretraining import error_ratio, train
+from gravity_sr.sdrl import pretraining
+from gravity_sr.sdrl.loop import run_task
+from gravity_sr.sdrl.pretraining import error_ratio, pretraining_task
 from gravity_sr.sdrl.unet import WEIGHTS, Inpainter, inpaint
 from gravity_sr.simulation.training import voyages
 from gravity_sr.simulation.training.examples import SPLINE, Examples
@@ -65,13 +66,15 @@ def test_a_simulated_ship_reads_what_the_satellite_misses_where_it_sails(monkeyp
         assert step_km == pytest.approx(voyages.STEP_KM, rel=0.05)
 
 
-def test_training_moves_every_kernel_and_lowers_the_error(examples, monkeypatch):
-    monkeypatch.setattr(training, "LEARNING_RATE", 2e-2)
-    monkeypatch.setattr(training, "REMEMBERED_STEPS", 4)
+def test_pretraining_moves_every_kernel_and_lowers_the_error(examples, alone, monkeypatch):
+    monkeypatch.setattr(pretraining, "LEARNING_RATE", 2e-2)
+    monkeypatch.setattr(pretraining, "REMEMBERED_STEPS", 4)
     torch.manual_seed(0)
     network, small = Inpainter(((8, 1), (8, 1))), examples[..., 40:88, 40:88]
     before = [parameter.clone() for parameter in network.parameters()]
-    losses = list(train(network, [small] * 40, np.linspace(0.02, 0.98, 40), batch=8))
-    assert losses[0] == pytest.approx(1)
+    task = pretraining_task(network, [small] * 40, small, batch=8)
+    history, diverged = run_task(task, alone, None, lambda *_: None)
+    assert (history[-1]["step"], diverged) == (40, False)
+    assert history[-1]["validation_rms"] < history[0]["validation_rms"]
     assert error_ratio(network(small[:, :3]), small) < 0.97
     assert not any(map(torch.equal, before, network.parameters()))

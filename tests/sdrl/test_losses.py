@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.metrics import structural_similarity
 
-from gravity_sr.sdrl.losses import TERMS, Loss, masked_ssim
-from gravity_sr.sdrl.networks import Dual, Primary, Trunk
+from gravity_sr.sdrl.losses import HUBER_MGAL, TERMS, Loss, masked_ssim
+from gravity_sr.sdrl.networks import UNIT_MGAL, Dual, Primary
 from gravity_sr.sdrl.settings import MARGIN, PRESETS, Architecture, Objective
 
 SIDE = 12
@@ -26,7 +26,7 @@ def stirred(module):
 
 
 def loss_of(objective):
-    return Loss(stirred(Trunk(Architecture())), stirred(Dual(Architecture())), objective)
+    return Loss(stirred(Primary(Architecture())), stirred(Dual(Architecture())), objective)
 
 
 @given(st.integers(0, 1000), st.floats(0.01, 1))
@@ -55,7 +55,11 @@ def test_gradients_are_finite_with_nan_labels_and_an_empty_mask(preset, share):
     total, _ = loss(*batch(share))
     total.backward()
     assert total.isfinite()
-    assert all(parameter.grad.isfinite().all() for parameter in loss.parameters())
+    assert all(
+        parameter.grad.isfinite().all()
+        for parameter in loss.parameters()
+        if parameter.requires_grad
+    )
     assert loss.alpha_logit.grad != 0
 
 
@@ -73,7 +77,10 @@ def test_equation_5_weighs_four_terms_and_only_the_cycle_sees_unlabelled_patches
 
 
 def test_the_supervised_mode_has_no_dual():
-    loss, (context, *labels) = loss_of(Objective(cycle=0, dual=0, consistency=0)), batch(0.5)
+    loss, (context, *labels) = (
+        loss_of(Objective(cycle=0, dual=0, consistency=0, anchor=0)),
+        batch(0.5),
+    )
     total, terms = loss(context[:2], *labels)
     assert loss.dual is None
     assert terms.tolist() == [total.item(), 0, 0, 0]
@@ -81,13 +88,31 @@ def test_the_supervised_mode_has_no_dual():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_an_untrained_network_returns_the_satellite(preset):
-    correction = Primary(PRESETS[preset].architecture).branches(batch(0)[0][:1])
+    correction = Primary(PRESETS[preset].architecture)(batch(0)[0][:1])
     assert correction.shape[-2:] == (4 * SIDE, 4 * SIDE)
     assert not correction.any()
 
 
 def test_the_correction_does_not_depend_on_the_fields_level():
     network, context = stirred(Primary(Architecture())), batch(0)[0]
-    branches = network.branches(context)
-    assert branches.std((0, 2, 3)).min() > 0.01
-    torch.testing.assert_close(network.branches(context + 200), branches, atol=2e-3, rtol=0)
+    correction = network(context)
+    assert correction.std() > 0.01
+    torch.testing.assert_close(network(context + 200), correction, atol=2e-3, rtol=0)
+
+
+@torch.no_grad()
+def test_an_untrained_network_draws_no_checkerboard_on_a_plain():
+    torch.manual_seed(0)
+    network = Primary(Architecture())
+    torch.nn.init.normal_(network.tail.weight)
+    middle = network(torch.zeros(1, 1, 192, 192))[0, 0, 300:340, 300:340]
+    assert middle.std() < 1e-4 * middle.abs().mean()
+
+
+def test_the_anchor_charges_for_straying_from_the_untrained_correction():
+    objective = Objective(primary=0, cycle=0, dual=0, consistency=0, anchor=0.5)
+    loss = Loss(Primary(Architecture()), Dual(Architecture()), objective)
+    context, *labels = batch(0.5)
+    assert loss(context, *labels)[0] == 0
+    loss.primary.tail.bias.data += 2 / UNIT_MGAL
+    assert loss(context, *labels)[0].item() == pytest.approx(0.5 * 2**2 / (2 * HUBER_MGAL))

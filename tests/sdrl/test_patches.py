@@ -6,7 +6,7 @@ import pytest
 
 from gravity_sr.geometry import FINE
 from gravity_sr.sdrl.curation import curate
-from gravity_sr.sdrl.labels import GLOBE, grid_labels, spread
+from gravity_sr.sdrl.labels import GLOBE, cruise_labels, grid_labels, spread
 from gravity_sr.sdrl.patches import Block, cut_block
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION
 from gravity_sr.sdrl.settings import PRESETS
@@ -30,6 +30,17 @@ def test_a_reading_labels_only_the_four_cells_around_it():
     np.testing.assert_allclose(labels.residual, 5)
 
 
+def test_only_the_training_fold_makes_labels_or_weighs_them():
+    km = np.arange(400.0)
+    fold = np.array(["training", "selection", "reporting", "holdout"])[(km // 30 % 4).astype(int)]
+    readings = pd.DataFrame({"lon": km / 111, "lat": 0.3, "along_km": km, "fold": fold})
+    readings = readings.assign(levelled=np.sin(km), satellite=0.0, flag="ok")
+    readings = readings.assign(gridded=False, noise=np.nan)
+    altered = readings.assign(levelled=readings.levelled + 50 * (fold != "training"))
+    assert len(cruise_labels(readings)) > 100
+    pd.testing.assert_frame_equal(cruise_labels(altered), cruise_labels(readings))
+
+
 def test_a_survey_grid_is_regridded_bilinearly_and_keeps_its_hole():
     lon, lat = (axis.ravel() for axis in np.meshgrid(*[np.arange(31) / 100] * 2))
     surveyed = np.hypot(lon - 0.15, lat - 0.15) > 0.05
@@ -51,7 +62,7 @@ def test_no_validation_cell_is_in_a_training_patch(held):
             residual, weight = data.labels(data.patches(TRAINING, side))
             assert weight.any()
             assert not residual.any()
-        assert not data.label_residual[data.places(TRAINING)].any()
+        assert not data.trusted().label_residual.any()
     assert (cut_block(held, roles, hills, labels, (24, 40)).label_residual > 999).all()
 
 
@@ -73,5 +84,6 @@ def test_the_published_curation_gives_each_patch_its_reason(noise, offset, verdi
     curated, scores = curate(data, PRESETS["paper"].curation)
     assert set(scores.verdict) == {verdict}
     assert len(curated.patch) == len(data.patch) * (verdict == "kept")
+    assert bool(curated.trusted().label_cell.size) == (verdict == "kept")
     validation = replace(data, canvas_role=np.array([VALIDATION]))
     assert len(curate(validation, PRESETS["paper"].curation)[0].patch) == len(data.patch)

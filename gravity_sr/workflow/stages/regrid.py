@@ -5,17 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from gravity_sr.sdrl.labels import cruise_labels, merge_labels
+from gravity_sr.sdrl.labels import cruise_labels
 from gravity_sr.workflow.stages.clean import CleanCruise
 from gravity_sr.workflow.workspace import Piece, Workspace
 
 
-def regrid(workspace: Workspace, cruises: list[CleanCruise]) -> pd.DataFrame:
-    """Return the labels of all cruises, sorted by row and column of the global lattice."""
+def regrid(workspace: Workspace, cruises: list[CleanCruise]) -> list[pd.DataFrame]:
+    """Return each cruise's labels: row and column on the global lattice, residual and weight."""
     pieces = [Piece(cruise.key, partial(_regrid, cruise)) for cruise in cruises]
     seconds = sum(cruise.summary["readings"] for cruise in cruises) / 2e5
     folders = workspace.build("regrid", pieces, seconds)
-    return merge_labels(pd.concat(pd.read_parquet(f / "labels.parquet") for f in folders))
+    return [pd.read_parquet(folder / "labels.parquet") for folder in folders]
 
 
 def _regrid(cruise: CleanCruise, folder: Path) -> None:

@@ -8,8 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gravity_sr.errors import GravityError
-from gravity_sr.sdrl.card import CARD, WEIGHTS, read_card
+from gravity_sr.geometry import FINE
+from gravity_sr.sdrl.card import (
+    CARD,
+    PACKAGED,
+    WEIGHTS,
+    cells_holding,
+    gave_way,
+    read_card,
+    weights_digest,
+)
+from gravity_sr.sdrl.labels import merge_labels
+from gravity_sr.sdrl.product import fingerprint
 from gravity_sr.sdrl.settings import Settings
 from gravity_sr.workflow.stages.clean import CleanCruise
 from gravity_sr.workflow.stages.model import Model
@@ -31,14 +44,22 @@ def learn(
     labels = regrid(workspace, cruises)
     if "patch" not in stages:
         return None
-    patches = patch(workspace, plan.satellite, labels, plan.recipe.training.settings)
-    return train(workspace, plan, cruises, *patches) if patches and "train" in stages else None
+    settings = plan.recipe.training.settings
+    patches = patch(workspace, plan.satellite, merge_labels(pd.concat(labels)), settings)
+    if not patches or "train" not in stages:
+        return None
+    teachers = {
+        cruise.summary["name"]: _identity(cruise, own)
+        for cruise, own in zip(cruises, labels, strict=True)
+        if len(own)
+    }
+    return train(workspace, plan, teachers, *patches)
 
 
 def train(
     workspace: Workspace,
     plan: Plan,
-    cruises: list[CleanCruise],
+    cruises: dict[str, dict[str, Any]],
     patches: list[Path],
     curation: dict[str, Any],
 ) -> Model:
@@ -47,29 +68,40 @@ def train(
     facts = {
         "satellite": plan.satellite.name,
         "simulated": plan.truth is not None,
-        "cruises": {c.summary["name"]: _identity(c) for c in cruises if c.summary["trains"]},
+        "cruises": cruises,
         "curation": curation,
+        "product": fingerprint(plan.satellite.grid()),
     }
-    key = digest(
-        [path.parent.name for path in patches], training.settings, training.processes, facts
-    )
+    start = weights_digest(PACKAGED) if training.settings.tunes else None
+    pieces = [path.parent.name for path in patches]
+    key = digest(pieces, training.settings, start, training.processes, facts)
     job = workspace.folder("checkpoints", key)
-    write = partial(_train, job, patches, training.settings, facts, training.processes)
+    write = partial(
+        _train, job, patches, training.settings, facts, training.processes, plan.recipe.device
+    )
     if here := plan.recipe.scheduler is None:
         write = partial(write, progress=terminal.progress)
     workspace.build("train", [Piece(key, write, MODEL_FILES)], here=here)
     model = Model(workspace.path(MODEL), read_card(workspace.path(MODEL)), trained_here=True)
-    errors = model.card["validation"]
-    terminal.say(
-        f"Validation on {errors['blocks']} blocks of 1°: SDRL {errors['sdrl_rms']:.2f} mGal, "
-        f"satellite {errors['satellite_rms']:.2f} mGal"
-    )
+    terminal.say(_validation(model.card))
+    if verdict := gave_way(model.card):
+        terminal.say(verdict)
     terminal.say(f"To reuse this model and skip training, add to a recipe:  model: {model.folder}")
     return model
 
 
-def _identity(cruise: CleanCruise) -> dict[str, Any]:
-    return {key: cruise.summary[key] for key in ("fingerprint", "bounds")}
+def _validation(card: dict[str, Any]) -> str:
+    errors = card["validation"]
+    names = {"satellite": "satellite_rms", "SDRL": "trained_rms"}
+    if card["preset"] == "tuned":
+        names = {"satellite": "satellite_rms", "packaged": "untrained_rms", "tuned": "trained_rms"}
+    figures = ", ".join(f"{name} {errors[key]:.2f}" for name, key in names.items())
+    return f"Validation on {errors['blocks']} blocks of 1°, RMS in mGal: {figures}"
+
+
+def _identity(cruise: CleanCruise, labels: pd.DataFrame) -> dict[str, Any]:
+    cells = cells_holding(labels["row"].to_numpy(), labels["column"].to_numpy(), FINE)
+    return {key: cruise.summary[key] for key in ("fingerprint", "bounds")} | {"cells": cells}
 
 
 def _train(
@@ -78,25 +110,29 @@ def _train(
     settings: Settings,
     facts: dict[str, Any],
     processes: int | None,
+    setting: str,
     folder: Path,
     progress: Callable[[str, int, int], None] = lambda *_: None,
 ) -> None:
     import torch
 
+    from gravity_sr.device import torch_device
     from gravity_sr.sdrl.job import run_job, write_job
+    from gravity_sr.sdrl.processes import Processes
 
     write_job(job, patches, settings, facts)
-    gpus = torch.cuda.device_count()
+    device = torch_device(setting)
+    gpus = torch.cuda.device_count() if device.type == "cuda" else 0
     processes = processes or max(gpus, 1)
     if 0 < gpus < processes:
         raise GravityError(f"training.processes is {processes}, but this host has {gpus} GPU(s)")
     if processes == 1:
-        run_job(job, folder / MODEL, progress)
+        run_job(job, folder / MODEL, Processes(device), progress)
         return
     launch = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
     local = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     result = subprocess.run(
-        [*launch, *local, "-m", "gravity_sr.sdrl.job", job, folder / MODEL],
+        [*launch, *local, "-m", "gravity_sr.sdrl.job", job, folder / MODEL, device.type],
         env=os.environ | {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // processes, 1))},
         capture_output=True,
         text=True,
