@@ -3,15 +3,23 @@
 The public names load on first use, so the networks import on a host that has only torch.
 """
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.3.2"
 
+# HDF5 refuses to work where flock fails, and our files need no lock, as they appear whole. It reads
+# this when netCDF4 is first imported.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
+
 _HOMES = {
+    "Fusion": "workflow.estimator",
     "GravityError": "errors",
     "Result": "workflow.result",
     "SSLMF": "sslmf.estimator",
+    "clean": "workflow.estimator",
+    "cross_validate": "workflow.estimator",
     "demo": "workflow.demonstration",
     "export": "api",
     "fetch": "api",

@@ -44,12 +44,10 @@ def run(
     loaded = load_recipe(recipe)
     loaded = loaded.model_copy(update={"workers": loaded.workers or workers})
 
-    from gravity_sr.workflow.result import Result
     from gravity_sr.workflow.stages.runner import run_recipe
     from gravity_sr.workflow.terminal import Terminal
 
-    run_recipe(loaded, str(until).lower(), Terminal(quiet))
-    return Result(loaded.path(loaded.output))
+    return run_recipe(loaded, str(until).lower(), Terminal(quiet))
 
 
 def train(recipe: RecipeLike, *, quiet: bool = False, workers: int | None = 1) -> "Result":

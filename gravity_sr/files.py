@@ -11,10 +11,6 @@ from pathlib import Path
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, 524)
 """524 is Linux's own ENOTSUPP, which Cray's file systems return."""
 
-# HDF5 refuses to work where flock fails, and our files need no lock, as they appear whole. It reads
-# this when netCDF4 is first imported.
-os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
-
 
 @contextmanager
 def atomic(path: Path, scratch: Path | None = None) -> Iterator[Path]:

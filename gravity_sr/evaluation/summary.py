@@ -108,5 +108,5 @@ def _notes(summary: dict, given: int) -> Iterator[str]:
         yield (
             f"The withheld pieces of track resolve wavelengths up to "
             f"{coherence['wavelength_km'][0]:.0f} km. Where coherence is below 0.5 already there, "
-            "the wavelength at which it falls is unknown; hold out a whole cruise to measure it."
+            "the wavelength at which it falls is unknown."
         )

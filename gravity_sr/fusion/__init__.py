@@ -1,7 +1,7 @@
-"""Combine a prior field with the ships near it, one district of ocean at a time."""
+"""Combine the prior with the ships near it, one district of ocean at a time."""
 
+from gravity_sr.fusion.chain import Chain
 from gravity_sr.fusion.district import District, districts
-from gravity_sr.fusion.fitting import fuse
-from gravity_sr.fusion.model import Fusion
+from gravity_sr.fusion.fitting import Methods
 
-__all__ = ["District", "Fusion", "districts", "fuse"]
+__all__ = ["Chain", "District", "Methods", "districts"]

@@ -1,15 +1,17 @@
 """A table of readings together with the samples that it is averaged into."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gravity_sr.fusion.collocation import Covariance, Plane, Samples, average_readings, fit_offsets
-from gravity_sr.fusion.collocation.samples import mean_by
+from gravity_sr.fusion.collocation import Samples, average_readings
 from gravity_sr.fusion.collocation.ship_errors import ERRORS, SLOW
+from gravity_sr.fusion.readings import BLIND
+from gravity_sr.geometry.plane import Plane
+from gravity_sr.ships.bins import first_rows, mean_by
 
 NOISE_SHARES = {
     "white": 0.5,
@@ -25,61 +27,62 @@ GRID_NOISE_MGAL = 1.0
 
 @dataclass(frozen=True)
 class Survey:
-    """Readings, their samples, and the sample of each reading."""
+    """Readings, the plane that they lie on, their samples, and the sample of each reading.
+
+    The readings also have the prior's `correction` to the satellite and its `prior_error`.
+    """
 
     readings: pd.DataFrame
+    plane: Plane
     samples: Samples
     member: np.ndarray
-    offsets: np.ndarray
-    """What levelling left of each cruise's offset, mGal. Zero until `relevelled`."""
 
     @classmethod
-    def of(cls, readings: pd.DataFrame, cruises: pd.Index, plane: Plane) -> Self:
-        """Average the readings. Samples number their cruise by its place in `cruises`."""
-        cruise = cruises.get_indexer(readings.cruise)
-        return cls(readings, *average_readings(readings, cruise, plane), np.zeros(len(cruises)))
-
-    def relevelled(self, covariance: Covariance, misfit: np.ndarray) -> Self:
-        """Add the cruises' offsets in `misfit` (samples,), mGal, to those that are removed."""
-        change = fit_offsets(self.samples, misfit, covariance)
-        return replace(self, offsets=self.offsets + change)
+    def of(cls, readings: pd.DataFrame) -> Self:
+        """Average the readings."""
+        plane = Plane.around(readings.lon, readings.lat)
+        return cls(readings, plane, *average_readings(readings, plane))
 
     def mean(self, values: ArrayLike) -> np.ndarray:
         """Average one value a reading into one a sample."""
         return mean_by(self.member, values)
 
-    def residual(self, trust: float = 1.0) -> np.ndarray:
-        """Return ship minus a prior that keeps that share of its change to the satellite.
+    def ship(self, without: int | None = None) -> pd.Series:
+        """Return the readings in mGal, levelled on them all or `without` that group."""
+        return self.readings["levelled" if without is None else BLIND[without]]
 
-        Levelling's `drift`, if the table has it, is put back about its mean. Collocation models
-        the drift itself and uses the crossings to do so, while smoothing along the track spreads
-        each line's error, and some signal, over the lines before and after.
-        """
-        table, cruise = self.readings, self.samples.cruise
-        drift = self.mean(table.get("drift", np.zeros(len(table))))
-        drift -= pd.Series(drift).groupby(cruise).transform("mean").to_numpy()
-        misfit = self.mean(table.levelled - table.prior) + drift - self.offsets[cruise]
-        return misfit + (1 - trust) * self.guide()
+    def misfit(self, without: int | None = None) -> np.ndarray:
+        """Return ship minus satellite at the samples, mGal."""
+        return self.mean(self.ship(without) - self.readings.satellite)
 
-    def guide(self) -> np.ndarray:
-        """Return prior minus satellite at the samples."""
-        return self.mean(self.readings.prior - self.readings.satellite)
+    @property
+    def correction(self) -> np.ndarray:
+        """Prior minus satellite at the samples, mGal."""
+        return self.mean(self.readings.correction)
+
+    def at_readings(self, values: np.ndarray) -> np.ndarray:
+        """Interpolate one value a sample along the track, but never from another stretch."""
+        samples, own = self.samples, self.member
+        ahead = self.readings.along_km.to_numpy() - samples.along_km[own]
+        other = (own + np.sign(ahead).astype(int)).clip(0, len(samples) - 1)
+        km = samples.along_km[other] - samples.along_km[own]
+        joined = (samples.stretch[other] == samples.stretch[own]) & (km != 0)
+        share = np.divide(ahead, km, np.zeros(len(own)), where=joined)
+        return values[own] + share * (values[other] - values[own])
 
     def stated_errors(self) -> np.ndarray:
         """Return the variances that are not fitted, shape (cruises, errors), NaN for the others.
 
         A grid's smooth errors cannot be told from signal, so its noise is assumed unless stated.
-        A cruise that is exempt from levelling has no offset, drift or line errors.
+        A cruise whose level is taken on trust has no slow errors.
         """
-        first = np.unique(self.samples.cruise[self.member], return_index=True)[1]
-        cruises, scattered = self.readings.iloc[first], self.samples.scattered[self.member[first]]
+        cruises = self.readings.iloc[first_rows(self.samples.cruise[self.member])]
         noise, gridded = cruises.noise.to_numpy(float), cruises.gridded.to_numpy(bool)
-        assumed = np.isnan(noise) & scattered
+        assumed = np.isnan(noise) & gridded
         stated = np.full((len(cruises), len(ERRORS)), np.nan)
         for name, share in NOISE_SHARES.items():
             stated[:, ERRORS.index(name)] = share * np.where(assumed, GRID_NOISE_MGAL, noise) ** 2
         stated[assumed, ERRORS.index("white")] = np.nan
-        stated[assumed & ~gridded, ERRORS.index("4 km")] = np.nan
-        stated[scattered, ERRORS.index("line")] = 0
-        stated[cruises.exempt.to_numpy(bool), SLOW] = 0
+        stated[gridded, ERRORS.index("line")] = 0
+        stated[cruises.known_offset.notna().to_numpy(), SLOW] = 0
         return stated

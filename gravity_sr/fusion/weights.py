@@ -3,49 +3,39 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-SHIP_MGAL = 1.0
-"""The part of a withheld misfit that is put down to the ship, where its noise is not stated."""
-GAIN_SIGMA = 0.35
+SCALES, SCALE_SIGMA = (0.05, 4.0), 1.4
+"""The range of the variance's scale, and the spread of its logarithm."""
+INDEPENDENT_SAMPLES = 8
+"""The sizes of misfits are alike over about this many samples."""
 INPAINTING_SHARE, INPAINTING_SIGMA = 0.65, 0.2
 SSLMF_SIGMA = 0.15
 ALIKE_SAMPLES = 4
 """Misfits are correlated over about this many samples."""
-FLOOR_SHARE = 0.9
-"""The floor stays below this share of the prior's own error."""
 
 
 @dataclass(frozen=True)
 class Weights:
     """The choices that turn collocation and SSLMF into gravity and its uncertainty."""
 
-    prior_sigma: float
-    """The uncertainty far from ships, mGal."""
-    prior_trust: float = 1.0
-    """The share of prior minus satellite that is kept near ships."""
     inpainting: float = 0.0
-    """The share of that prior which the inpainter's field replaces."""
-    gain: float = 1.0
-    """The factor on collocation between the tracks. It rises to 1 on them."""
+    """The share of the prior's correction which the inpainter's field replaces."""
     sslmf: float = 0.0
     """SSLMF's share of the result. Collocation has the rest."""
     variance_scale: float = 1.0
+    """The factor on the signal's variance: under 1 where the inpainter foresees much of it."""
     floor: float = 0.0
     """Error in mGal that collocation's variance misses, such as drift that looks like signal."""
 
-    @property
-    def prior_share(self) -> float:
-        """The share of prior minus satellite that is left near ships."""
-        return self.prior_trust * (1 - self.inpainting)
+    def variance(self, signal: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
+        """Return the result's error variance from the signal's (mGal²) and its unexplained share."""
+        return _posterior(signal, unexplained, self.variance_scale) + self.floor**2
 
-    def shrink(self, signal: np.ndarray, left: np.ndarray) -> np.ndarray:
-        """Apply the gain, given the share of the signal's variance left unexplained."""
-        return signal * (1 - (1 - self.gain) * left)
 
-    def uncertainty(self, variance: np.ndarray, nearness: np.ndarray) -> np.ndarray:
-        """Return the standard error in mGal, from collocation's variance and nearness (0..1)."""
-        near = self.variance_scale * variance + self.floor**2
-        return np.sqrt(nearness * near + (1 - nearness) * self.prior_sigma**2)
+def _posterior(signal: np.ndarray, unexplained: np.ndarray, scale: ArrayLike) -> np.ndarray:
+    """Add the ships' precision to that of a signal whose variance is `scale` times as large."""
+    return signal * unexplained / (unexplained / scale + 1 - unexplained)
 
 
 def share_of(
@@ -69,20 +59,20 @@ def share_of(
 
 
 def calibrate(
-    misfit: np.ndarray, variance: np.ndarray, ship: np.ndarray, prior_sigma: float
+    misfit: np.ndarray, signal: np.ndarray, unexplained: np.ndarray, ship: np.ndarray
 ) -> tuple[float, float]:
-    """Return the scale on `variance` and the floor (mGal) that best explain withheld misfits.
+    """Return the variance's scale and the floor (mGal) that best explain withheld misfits (n,).
 
-    `ship` is the variance put down to each sample's own noise. Maximum likelihood on a grid of
-    candidates, with a prior that keeps the scale near 1.
+    `ship` is the variance of each sample's own error, which is no part of the grid's. These are means over a grid of candidates,
+    weighted by their likelihood and by a prior that keeps the scale near 1.
     """
     every = slice(None, None, len(misfit) // 5000 + 1)
-    scales = np.geomspace(1, 3, 16)[:, None]
-    floors = np.linspace(0.1, FLOOR_SHARE * prior_sigma, 24)
-    total = scales[..., None] * variance[every] + floors[:, None] ** 2 + ship[every]
-    cost = (np.log(total) + misfit[every] ** 2 / total).sum(axis=2) / 10 + (
-        np.log(scales) / 0.5
-    ) ** 2
+    scales = np.geomspace(*SCALES, 24)[:, None]
+    floors = np.linspace(0, np.sqrt(np.mean(misfit**2)), 24)
+    variance = _posterior(signal[every], unexplained[every], scales[..., None])
+    total = variance + floors[:, None] ** 2 + ship[every]
+    cost = (np.log(total) + misfit[every] ** 2 / total).sum(axis=2) / INDEPENDENT_SAMPLES
+    cost += (np.log(scales) / SCALE_SIGMA) ** 2
     belief = np.exp((cost.min() - cost) / 2)
     belief /= belief.sum()
     return float((belief * scales).sum()), float((belief * floors).sum())

@@ -1,10 +1,8 @@
-"""Where tracks cross, and the shift of each line that reconciles them."""
+"""Where tracks cross, and where they run straight."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.linalg import lsqr
 from scipy.spatial import KDTree
 
 from gravity_sr.geometry import cartesian_km
@@ -16,27 +14,6 @@ LEAST_ANGLE = 15.0
 """Degrees. Tracks closer to parallel than this have no well-placed crossing."""
 LEAST_LOOP_KM = 8.0
 TURN_DEGREES = 25.0
-DAMPING = 0.7
-"""The error of a crossover over the expected shift of a line."""
-
-
-def on_tracks(readings: pd.DataFrame) -> np.ndarray:
-    """Tell which readings follow a track, unlike a ship grid or points in no order.
-
-    Points in no order take long steps that mostly double back.
-    """
-    result = ~readings.gridded.to_numpy(bool)
-    lon, lat = readings.lon.to_numpy(), readings.lat.to_numpy()
-    for rows in readings.groupby("cruise", sort=False, observed=True).indices.values():
-        if len(rows) < 4 or not result[rows[0]]:
-            continue
-        probe = np.unique(np.linspace(0, len(rows) - 3, 2000).astype(int))
-        triples = rows[probe[:, None] + np.arange(3)]
-        steps = np.diff(cartesian_km(lon[triples], lat[triples]), axis=1)
-        long = np.linalg.norm(steps, axis=2).min(axis=1) > SEGMENT_KM
-        back = (steps[:, 0] * steps[:, 1]).sum(axis=1) < 0
-        result[rows] = np.mean(long & back) < 0.3
-    return result
 
 
 def number_lines(position: np.ndarray, cruise: np.ndarray) -> np.ndarray:
@@ -64,7 +41,7 @@ def _vertices(readings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarra
     new = (np.diff(cruise) != 0) | (np.diff(np.floor(along / SEGMENT_KM + 1e-6)) != 0)
     ends = (np.diff(cruise) != 0) | (np.diff(along) > GAP_KM)
     rows = np.flatnonzero(
-        (np.r_[True, new] | np.r_[ends, True])[: len(along)] & on_tracks(readings)
+        (np.r_[True, new] | np.r_[ends, True])[: len(along)] & ~readings.gridded.to_numpy(bool)
     )
     position = cartesian_km(readings.lon.to_numpy()[rows], readings.lat.to_numpy()[rows])
     return rows, position, cruise[rows]
@@ -119,24 +96,3 @@ def crossover_errors(crossovers: pd.DataFrame, values: ArrayLike) -> np.ndarray:
         return np.zeros(0)
     a, b = np.interp(crossovers[["row_a", "row_b"]].to_numpy().T, np.arange(len(values)), values)
     return a - b
-
-
-def line_corrections(
-    line_a: np.ndarray, line_b: np.ndarray, errors: np.ndarray, fixed: np.ndarray
-) -> np.ndarray:
-    """Return the mGal to add to each line so that its crossover errors shrink.
-
-    Damped least squares with Huber weights. Lines that are `fixed` (bool, one a line) or never
-    crossed get zero.
-    """
-    crossing = np.arange(len(errors))
-    entries = np.r_[1.0 * ~fixed[line_a], -1.0 * ~fixed[line_b]]
-    design = sparse.csr_array(
-        (entries, (np.r_[crossing, crossing], np.r_[line_a, line_b])), (len(errors), len(fixed))
-    )
-    correction = np.zeros(len(fixed))
-    for _ in range(4):
-        misfit = np.abs(errors + design @ correction)
-        root = np.sqrt(np.minimum(1, (2 * np.median(misfit) + 1) / (misfit + 1e-9)))
-        correction = lsqr(design.multiply(root[:, None]), -errors * root, damp=DAMPING)[0]
-    return correction

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gravity_sr.errors import GravityError
-from gravity_sr.geometry import along_track_km, cartesian_km
+from gravity_sr.geometry import along_track_km
+from gravity_sr.geometry.plane import Plane
 from gravity_sr.geometry.sphere import RADIUS_KM
 from gravity_sr.sslmf.estimator import SSLMF
 from gravity_sr.sslmf.neighbourhood import FADE_KM, Bins, coordinates, fade
@@ -38,14 +39,14 @@ class SslmfField:
     Angles are degrees and fields mGal, all flat arrays; readings come in track order.
 
     Attributes:
-        axes: Unit vectors east, north and up at the cluster's centre, shape (3, 3).
+        plane: The local plane, centred on the cluster.
         bins: The readings that the field follows.
         scale: The typical size of ship minus medium, mGal.
         level: The mean of the medium field at the ships, mGal.
         model: Maps a place's neighbourhood, low and medium to (ship − medium) / `scale`.
     """
 
-    axes: np.ndarray
+    plane: Plane
     bins: Bins
     scale: float
     level: float
@@ -62,6 +63,7 @@ class SslmfField:
         validation: ArrayLike,
         *,
         seed: int,
+        device: str = "cpu",
     ) -> Self:
         """Train on levelled readings. Those marked `validation` only stop the training.
 
@@ -69,26 +71,20 @@ class SslmfField:
         """
         readings = checked(lon, lat, ship, medium, low)
         withheld = np.asarray(validation, bool) & ~np.all(validation)
-        axes = local_axes(*readings[:2])
-        bins = binned(axes, readings, ~withheld)
+        plane = Plane.around(*readings[:2])
+        bins = binned(plane, readings, ~withheld)
         scale = max(float(np.abs(bins.misfit).mean() * np.sqrt(np.pi / 2)), 0.1)
-        model = SSLMF(ARCHITECTURE, schedule_for(bins), seed=seed, standardise=False)
-        field = cls(axes, bins, scale, float(bins.medium.mean()), model)
-        field._train(binned(axes, readings, withheld) if withheld.any() else None, resume=False)
+        model = SSLMF(ARCHITECTURE, schedule_for(bins), seed=seed, standardise=False, device=device)
+        field = cls(plane, bins, scale, float(bins.medium.mean()), model)
+        field._train(binned(plane, readings, withheld) if withheld.any() else None)
         return field
 
-    def refit(
+    def following(
         self, lon: ArrayLike, lat: ArrayLike, ship: ArrayLike, medium: ArrayLike, low: ArrayLike
     ) -> Self:
-        """Return a new field that follows all these readings, briefly trained further on them."""
+        """Return the field that the same network makes of these readings alone."""
         readings = checked(lon, lat, ship, medium, low)
-        bins = binned(self.axes, readings, np.ones(readings.shape[1], bool))
-        model = SSLMF.from_arrays(self.model.to_arrays())
-        whole = schedule_for(bins)
-        model.schedule = replace(whole, steps=whole.steps // 3, rate=whole.rate / 3, rounds=1)
-        field = replace(self, bins=bins, model=model)
-        field._train(None, resume=True)
-        return field
+        return replace(self, bins=binned(self.plane, readings, np.ones(readings.shape[1], bool)))
 
     def predict(
         self, lon: ArrayLike, lat: ArrayLike, medium: ArrayLike, low: ArrayLike
@@ -96,7 +92,7 @@ class SslmfField:
         """Return the field in mGal. Far from ships, or where `low` is NaN, it is `medium`."""
         medium, low = np.asarray(medium, float), np.asarray(low, float)
         result = medium.copy()
-        for index, sums in self.bins.sums_near_ships(plane_km(self.axes, lon, lat)):
+        for index, sums in self.bins.sums_near_ships(self.plane.project(lon, lat)):
             weight = fade(sums)
             near = (weight > 0) & np.isfinite(medium[index] + low[index])
             index = index[near]
@@ -108,21 +104,22 @@ class SslmfField:
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return the field as plain arrays, fit for `numpy.savez` without pickle."""
         return {
-            "axes": self.axes,
+            "centre": np.array([self.plane.lon, self.plane.lat]),
             "scaling": np.array([self.scale, self.level]),
             **{f"bins.{name}": value for name, value in asdict(self.bins).items()},
             **{f"model.{name}": value for name, value in self.model.to_arrays().items()},
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], device: str = "cpu") -> Self:
         """Rebuild a field from `to_arrays`."""
         bins, model = (
             {name.removeprefix(part): arrays[name] for name in arrays if name.startswith(part)}
             for part in ("bins.", "model.")
         )
         scale, level = arrays["scaling"].tolist()
-        return cls(arrays["axes"], Bins(**bins), scale, level, SSLMF.from_arrays(model))
+        plane = Plane(*arrays["centre"].tolist())
+        return cls(plane, Bins(**bins), scale, level, SSLMF.from_arrays(model, device))
 
     def _inputs(
         self, sums: np.ndarray, medium: np.ndarray, low: np.ndarray
@@ -135,7 +132,7 @@ class SslmfField:
             np.tanh((medium - self.level) / MEDIUM_MGAL, dtype=np.float32),
         )
 
-    def _train(self, withheld: Bins | None, *, resume: bool) -> None:
+    def _train(self, withheld: Bins | None) -> None:
         bins, random = self.bins, np.random.default_rng(self.model.seed)
         most = min(MOST_LABELS, int(MOST_PAIRS / bins.crowding()))
         drawn = random.permutation(len(bins.misfit) * GAPS_PER_BIN)[:most] // GAPS_PER_BIN
@@ -153,7 +150,7 @@ class SslmfField:
             parts.append(self._examples(bins.sums_at(withheld.position[some]), withheld, some))
         x, low, medium, high = (np.concatenate(column) for column in zip(*parts, strict=True))
         validation = np.arange(len(high)) >= 2 * (len(drawn) + len(beside))
-        self.model.fit(x, low, medium, high, validation, real_low=2 * len(drawn), resume=resume)
+        self.model.fit(x, low, medium, high, validation, real_low=2 * len(drawn))
 
     def _examples(self, sums: np.ndarray, bins: Bins, index: np.ndarray) -> list[np.ndarray]:
         """Return x, low, medium and high, each followed by the same with the field's sign turned.
@@ -184,29 +181,11 @@ def checked(*columns: ArrayLike) -> np.ndarray:
     return readings
 
 
-def binned(axes: np.ndarray, readings: np.ndarray, rows: np.ndarray) -> Bins:
+def binned(plane: Plane, readings: np.ndarray, rows: np.ndarray) -> Bins:
     """Bin those rows of the readings (5, n) in the local plane."""
     lon, lat, ship, medium, low = readings[:, rows]
-    position = plane_km(axes, lon, lat)
+    position = plane.project(lon, lat)
     if np.hypot(*position.T).max() > 2 * RADIUS_KM * np.tan(np.radians(WIDEST_DEGREES / 2)):
         raise GravityError(f"SSLMF: readings must lie within {WIDEST_DEGREES}° of their centre")
     along_km = along_track_km(*readings[:2])[rows]
     return Bins.of(position, along_km, ship - medium, medium, low)
-
-
-def local_axes(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Return unit vectors east, north and up at the points' centre, shape (3, 3)."""
-    x, y, z = cartesian_km(lon, lat).mean(axis=0)
-    centre = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
-    ends = cartesian_km(centre[0] + np.array([90, 0, 0]), [0, centre[1] + 90, centre[1]])
-    return ends / RADIUS_KM
-
-
-def plane_km(axes: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
-    """Return stereographic km east and north of the centre, shape (n, 2).
-
-    The far half of the globe, where no reading can be, is put at one distant point.
-    """
-    local = cartesian_km(lon, lat) @ axes.T
-    height = local[:, 2:] / RADIUS_KM
-    return np.where(height > 0, local[:, :2] * (2 / (1 + np.abs(height))), 2 * RADIUS_KM)

@@ -18,7 +18,6 @@ satellite: satellite.nc
 reference: reference.nc
 truth: truth.nc
 ships: [ships/]
-training: {{steps: 300, dense_steps: 2000}}   # a short training, to keep the demo quick
 output: out
 """
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from gravity_sr.fusion.scene import Scene
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +12,6 @@ from benchmarks._surveys import cleaned
 from gravity_sr.fusion import Fusion, fuse
 from gravity_sr.fusion.collocation import Plane, fit_offsets
 from gravity_sr.fusion.raster import BLOCK_CELLS, Raster
-from gravity_sr.fusion.scene import Scene
 from gravity_sr.fusion.survey import Survey
 from gravity_sr.geometry import COARSE, Lattice, Region
 from gravity_sr.sdrl.layers import crop

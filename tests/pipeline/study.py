@@ -20,7 +20,7 @@ RECIPE = {
     "reference": "reference.nc",
     "truth": "truth.nc",
     "ships": ["ships"],
-    "training": {"steps": 8, "batch": 4, "dense_steps": 100, "dense_width": 32, "validations": 4},
+    "training": {"steps": 4, "batch": 2, "validations": 1},
     "tile_degrees": 1,
 }
 COMMAND = [sys.executable, "-m", "gravity_sr"]

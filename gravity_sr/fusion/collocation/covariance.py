@@ -15,7 +15,6 @@ from gravity_sr.fusion.collocation.ship_errors import (
     LAG_KM,
     LAGS,
     LINE,
-    OFFSET,
     SLOW,
     WHITE,
     error_table,
@@ -40,27 +39,23 @@ are taken for a still steeper field, which then overshoots between the tracks.
 
 @dataclass(frozen=True)
 class Covariance:
-    """Variances in mGal², and local factors on them."""
+    """Variances, and local factors on them."""
 
     spectrum: np.ndarray
-    """Signal, shape (bands, directions)."""
+    """Signal, shape (bands, directions), as shares of the prior's error variance."""
     errors: np.ndarray
-    """Ship error, shape (cruises, kinds of error)."""
+    """Ship error in mGal², shape (cruises, kinds of error)."""
     roughness: Roughness
     bursts: np.ndarray
     """Each sample's factor on the short correlated errors, as in bad weather or a turn."""
     spikes: np.ndarray
     """Each sample's factor on the white noise."""
 
-    def variance(self, xy: np.ndarray) -> np.ndarray:
-        """Return the signal's variance at points (n, 2) in km."""
-        return self.spectrum.sum() * self.roughness.at(xy)
-
     def scatter(self, cruise: np.ndarray) -> np.ndarray:
-        """Return each sample's error variance, less the offset of its `cruise`."""
+        """Return each sample's error variance in mGal², less its level's, given its `cruise`."""
         errors = self.errors[cruise]
         short = errors[:, WHITE] * self.spikes + errors[:, FAST].sum(axis=1) * self.bursts
-        return short + errors[:, SLOW].sum(axis=1) - errors[:, OFFSET]
+        return short + errors[:, SLOW].sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -68,10 +63,7 @@ class Pairs:
     """Where each pair of m samples falls in the tables of covariance. Matrices are (m, m)."""
 
     rows: np.ndarray
-    xy: np.ndarray
-    cruise: np.ndarray
-    turning: np.ndarray
-    slope: np.ndarray
+    samples: Samples
     offset: np.ndarray
     lag: np.ndarray
     """Index into the cruises' error tables laid end to end; one past the end across cruises."""
@@ -90,7 +82,7 @@ class Pairs:
             lag = np.where(local[:, None] == local, lag + 2 * LAGS * local, 2 * LAGS * len(present))
         cells = snap(part.xy)
         offset = table_index(cells, cells)
-        return cls(rows, part.xy, part.cruise, part.turning, part.slope, offset, lag)
+        return cls(rows, part, offset, lag)
 
 
 @dataclass(frozen=True)
@@ -107,10 +99,11 @@ class System:
     @classmethod
     def build(cls, pairs: Pairs, covariance: Covariance, table: np.ndarray) -> Self:
         """Assemble and factorise; `table` is the spectrum's covariance_table."""
-        amplitude = np.sqrt(covariance.roughness.at(pairs.xy))
+        samples = pairs.samples
+        amplitude = samples.prior_error * np.sqrt(covariance.roughness.at(samples.xy))
         signal = table.take(pairs.offset)
         signal *= np.outer(amplitude, amplitude)
-        errors = covariance.errors[np.unique(pairs.cruise)]
+        errors = covariance.errors[np.unique(samples.cruise)]
         fast, total = (
             np.append(errors[:, part] @ error_table()[part], 0).take(pairs.lag)
             for part in (FAST, SLOW)
@@ -120,11 +113,11 @@ class System:
         total += fast
         one_pass = np.tile(error_table()[ERRORS.index("25 km")], len(errors))
         total += signal * (1 + NAVIGATION * np.append(one_pass, 0)).take(pairs.lag)
-        delayed = DELAY_KM * pairs.slope
-        total += np.outer(delayed, delayed) * (pairs.cruise[:, None] == pairs.cruise)
-        white = covariance.errors[pairs.cruise, WHITE] * covariance.spikes[pairs.rows]
+        common = np.column_stack([DELAY_KM * samples.slope, samples.level_error])
+        total += (common @ common.T) * (samples.cruise[:, None] == samples.cruise)
+        white = covariance.errors[samples.cruise, WHITE] * covariance.spikes[pairs.rows]
         nugget = NUGGET * signal.diagonal() + 1e-3 * total.diagonal() + FLOOR_MGAL**2
-        turns = pairs.turning * covariance.errors[pairs.cruise, LINE] / 2
+        turns = samples.turning * covariance.errors[samples.cruise, LINE] / 2
         total[np.diag_indices_from(total)] += white + nugget + turns
         factor = cholesky(total.T, lower=True, overwrite_a=True, check_finite=False)
         return cls(amplitude, signal, fast, white, factor)

@@ -19,6 +19,8 @@ from gravity_sr.fusion.collocation.spectrum import DIRECTIONS, SIDE, covariance_
 
 BAND_PRIOR, BAND_PULL = 4.0, 0.85
 """Each band is drawn, with these degrees of freedom, to this share of its neighbours' mean."""
+TOTAL_PRIOR = 6.0
+"""The signal's whole variance is drawn to the prior's stated error with these."""
 DIRECTION_PRIOR = 15.0
 SECTOR_PRIOR = 30.0
 ERROR_PRIOR = 2.0
@@ -36,26 +38,18 @@ class Evidence:
     signal: np.ndarray
     bursts: np.ndarray
     spikes: np.ndarray
-    slope: np.ndarray
-    """The two sides of the normal equation for the guide's coefficient."""
-    log_likelihood: float
 
 
-def weigh(
-    blocks: Iterable[Pairs], covariance: Covariance, residual: np.ndarray, guide: np.ndarray
-) -> Evidence:
+def weigh(blocks: Iterable[Pairs], covariance: Covariance, residual: np.ndarray) -> Evidence:
     """Solve each block, and total what each part of the covariance explains."""
     table, by_offset = covariance_table(covariance.spectrum), np.zeros((2, SIDE**2))
-    likelihood = 0.0
-    errors, slope = np.zeros((2, *covariance.errors.shape)), np.zeros(2)
+    errors = np.zeros((2, *covariance.errors.shape))
     signal, bursts, spikes = np.zeros((3, 2, len(residual)))
     for pairs in blocks:
-        rows, present = pairs.rows, np.unique(pairs.cruise)
+        rows, present = pairs.rows, np.unique(pairs.samples.cruise)
         system = System.build(pairs, covariance, table)
         inverse = system.inverse()
         alpha = inverse @ residual[rows]
-        likelihood -= alpha @ residual[rows] / 2 + np.log(system.factor.diagonal()).sum()
-        slope += guide[rows] @ alpha, guide[rows] @ inverse @ guide[rows]
         burst = np.sqrt(covariance.bursts[rows])
         amplitudes, gusts = np.outer(system.amplitude, system.amplitude), np.outer(burst, burst)
         for side, matrix in enumerate((np.outer(alpha, alpha), inverse)):
@@ -67,23 +61,24 @@ def weigh(
                     by_lag.reshape(len(present), -1) @ error_table()[part].T
                 )
             np.add.at(
-                errors[side, :, WHITE], pairs.cruise, matrix.diagonal() * covariance.spikes[rows]
+                errors[side, :, WHITE],
+                pairs.samples.cruise,
+                matrix.diagonal() * covariance.spikes[rows],
             )
             signal[side, rows] = np.einsum("ij,ij->i", matrix, system.signal)
             bursts[side, rows] = np.einsum("ij,ij->i", matrix, system.fast)
             spikes[side, rows] = matrix.diagonal() * system.white
-        signal[0, rows] *= system.amplitude**2
+        signal[0, rows] *= (system.amplitude / pairs.samples.prior_error) ** 2
     bursts[0] *= covariance.bursts
     spikes[0] *= covariance.spikes
     spectrum = np.maximum([sector_sums(side) for side in by_offset], 0) * covariance.spectrum
     errors = np.maximum(errors, 0) * covariance.errors
-    return Evidence(spectrum, errors, signal, bursts, spikes, slope, likelihood)
+    return Evidence(spectrum, errors, signal, bursts, spikes)
 
 
 def update_spectrum(covariance: Covariance, evidence: Evidence) -> Covariance:
     """Take one step on the spectrum, drawn towards a product of bands and directions."""
-    if not (spectrum := covariance.spectrum).any():
-        return covariance
+    spectrum = covariance.spectrum
     energy, freedom = evidence.spectrum[0] * spectrum, evidence.spectrum[1]
     neighbours = np.convolve(spectrum.mean(axis=1), [0.5, 0, 0.5], "same")
     directions = np.ones(DIRECTIONS)
@@ -93,7 +88,8 @@ def update_spectrum(covariance: Covariance, evidence: Evidence) -> Covariance:
         directions = (energy / bands).sum(axis=0) + DIRECTION_PRIOR
         directions /= freedom.sum(axis=0) + DIRECTION_PRIOR
     spectrum = (energy + SECTOR_PRIOR * bands * directions) / (freedom + SECTOR_PRIOR)
-    return replace(covariance, spectrum=spectrum)
+    total = (freedom.sum() * spectrum.sum() + TOTAL_PRIOR) / (freedom.sum() + TOTAL_PRIOR)
+    return replace(covariance, spectrum=spectrum * total / spectrum.sum())
 
 
 def update_errors(covariance: Covariance, evidence: Evidence, free: np.ndarray) -> Covariance:

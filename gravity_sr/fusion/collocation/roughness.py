@@ -48,4 +48,5 @@ class Roughness:
     def at(self, xy: np.ndarray) -> np.ndarray:
         """Return the factor at points (n, 2) in km."""
         pixels = ((xy - self.origin) / PIXEL_KM).T
-        return map_coordinates(self.factor, pixels, order=1, mode="nearest")
+        # Taken as a spline's coefficients, the pixels stay positive and leave no crease.
+        return map_coordinates(self.factor, pixels, order=3, mode="nearest", prefilter=False)

@@ -13,10 +13,9 @@ ERRORS = (
     "25 km",
     "150 km",
     "line",
-    "offset",
 )
-WHITE, FAST, SLOW = 0, slice(1, 6), slice(6, 9)
-LINE, OFFSET = ERRORS.index("line"), ERRORS.index("offset")
+WHITE, FAST, SLOW = 0, slice(1, 6), slice(6, 8)
+LINE = ERRORS.index("line")
 LAG_KM = 0.125
 LAGS = 10_000
 
@@ -35,6 +34,5 @@ def error_table() -> np.ndarray:
             *(np.exp(-0.5 * np.minimum(lag / width, 8) ** 2) for width in (1, 1.5, 2.2)),
             *(np.exp(-np.minimum(lag / length, 30)) for length in (4, 25, 150)),
             np.repeat([0.0, 1.0], LAGS),
-            np.ones_like(lag),
         ]
     )

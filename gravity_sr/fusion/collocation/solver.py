@@ -21,10 +21,10 @@ CHUNK = 256
 def predict(
     samples: Samples, residual: np.ndarray, covariance: Covariance, xy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the signal in mGal at points (m, 2), and the share of its variance left unexplained.
+    """Return the signal at points (m, 2), and the share of its variance left unexplained.
 
-    The signal is C_ps (C_ss + C_errors)⁻¹ residual. A point's value does not depend on which other
-    points are asked for.
+    The signal is C_ps (C_ss + C_errors)⁻¹ residual, in units of the prior's error at the point. It
+    does not depend on which other points are asked for.
     """
     table = covariance_table(covariance.spectrum)
     single = table.astype(np.float32)
@@ -73,10 +73,10 @@ def _evaluate(
     return mean, power
 
 
-def cross_validate(
+def leave_out(
     samples: Samples, residual: np.ndarray, covariance: Covariance
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return what `predict` would at each sample if its stretch were left out.
+    """Return what `predict` would at each sample if its stretch were left out, but in mGal.
 
     Removing a stretch is a low-rank change to the inverse, so each window is factorised once.
     `residual` is (n,), or (n, k) for several at once.

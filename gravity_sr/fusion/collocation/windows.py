@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from gravity_sr.geometry.windows import smoothstep
+
 REACH_KM = 40.0
 """Ships change nothing farther away than this."""
 ROOT_KM = 80.0
@@ -15,12 +17,6 @@ MARGIN_KM = 22.0
 """A window is halved until it can hold every sample this close to its core, less if it is small."""
 TAPER = 0.12
 """Half the width of the blend between windows, as a share of the shorter side."""
-
-
-def smoothstep(x: np.ndarray) -> np.ndarray:
-    """Rise smoothly from 0 at x <= 0 to 1 at x >= 1."""
-    x = np.clip(x, 0, 1)
-    return x * x * (3 - 2 * x)
 
 
 @dataclass(frozen=True)

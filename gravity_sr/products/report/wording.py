@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isfinite
 
 FOLDS = {
-    "reporting": "stretches of about 30 km set aside before anything was fitted",
+    "reporting": "stretches of 30 km, each predicted without it",
     "holdout": "the cruises or boxes that the recipe holds out",
 }
 
@@ -48,8 +48,8 @@ def _from_withheld(evaluation: dict) -> Answer:
     cruises = len(evaluation["by_cruise"])
     method = (
         f"Measured on {evaluation['readings']:,} levelled readings of {cruises} "
-        f"cruise{'s' * (cruises != 1)}, from {folds}. They neither trained a method nor chose "
-        "between methods. Both errors include the ships' own noise. The gain depends on how near "
+        f"cruise{'s' * (cruises != 1)}, from {folds}. The predictions use the grid's own "
+        "covariance and weights. Both errors include the ships' own noise. The gain depends on how near "
         "other ships pass, so see the errors by distance before applying it to the whole map."
     )
     return Answer(f"{verdict}.", [sizes, method])

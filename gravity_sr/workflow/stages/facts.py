@@ -2,30 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from gravity_sr.geometry import Region
 from gravity_sr.workflow.stages.clean import CleanCruise
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
 
-ASSUMED_SIGMA_MGAL = 4.0
-"""A typical misfit of satellite grids to ships, for a run that cannot measure its own."""
-
-LEAST_STRETCHES = 6
-
-
-def prior_error(model: Model | None, readings: pd.DataFrame) -> tuple[float, str]:
-    """Return the uncertainty far from ships in mGal, and where it comes from."""
-    if model:
-        return model.card["validation"]["sdrl_rms"], "the model's validation error"
-    seen = readings[readings["fold"].isin(["training", "selection"])]
-    squares = (seen["levelled"] - seen["satellite"]) ** 2
-    by_stretch = squares.groupby([seen["cruise"], seen["stretch"]]).mean()
-    if len(by_stretch) < LEAST_STRETCHES:
-        return ASSUMED_SIGMA_MGAL, "an assumed value, as there are too few ships to estimate it"
-    return max(float(np.sqrt(by_stretch.mean())), 1.0), "the ships' misfit to the satellite"
+INLAND = "Land far from sea and readings keeps the satellite value"
 
 
 def provenance(plan: Plan, model: Model | None) -> dict[str, str]:
@@ -35,21 +17,39 @@ def provenance(plan: Plan, model: Model | None) -> dict[str, str]:
         "title": "Marine free-air gravity anomaly at 15 arc-seconds",
         "satellite": plan.satellite.name,
         "reference": plan.reference.name,
-        "model": f"SDRL, weights sha256:{model.key}" if model else "none",
-        "comment": "Made from simulated data" if simulated else "Land keeps the satellite value",
+        "model": f"SDRL, weights sha256:{model.key}"
+        if model
+        else "the packaged network, pretrained on simulations",
+        "comment": "Made from simulated data" if simulated else INLAND,
     }
 
 
-def warnings(plan: Plan, model: Model | None, cruises: list[CleanCruise], fused: bool) -> list[str]:
-    """Return what a user must know before trusting the grid."""
+def learnt(model: Model | None, cruises: list[CleanCruise]) -> list[str]:
+    """Name this run's cruises that the model trained on with the same folds."""
+    if model is None or model.card["format_version"] < 3:
+        return []
+    seen = {cruise["fingerprint"] for cruise in model.card["cruises"].values()}
+    return [c.summary["name"] for c in cruises if c.summary["fingerprint"] in seen]
+
+
+def notes(plan: Plan, model: Model | None, learnt: list[str]) -> list[str]:
+    """Return what the report should say of the prior and the scores."""
+    if learnt:
+        return [
+            "The model trained on three in four stretches of these cruises, so only the others "
+            "are scored."
+        ]
+    if model is None and plan.recipe.training.enabled and plan.ships:
+        return ["There were too few ships to tune the packaged network, so it is used as it is."]
+    return []
+
+
+def warnings(
+    plan: Plan, model: Model | None, cruises: list[CleanCruise], learnt: list[str]
+) -> list[str]:
+    """Return what a user must know of the model before trusting the grid."""
     if model is None:
-        why = "training is off" if not plan.recipe.training.enabled else "too few ships to train"
-        outcome = (
-            "the ships are fused onto the satellite grid"
-            if fused
-            else "with no ships near the region, the result is only the interpolated satellite grid"
-        )
-        return [f"There is no SDRL model ({why}, and the recipe gives none): {outcome}."]
+        return []
     card, said = model.card, []
     if card["satellite"] != plan.satellite.name:
         said.append(
@@ -60,28 +60,27 @@ def warnings(plan: Plan, model: Model | None, cruises: list[CleanCruise], fused:
         said.append("The model was trained on simulated data.")
     if card.get("diverged"):
         said.append("Training stopped at a non-finite loss and kept the last good weights.")
-    if not any(card.get("mix", {}).values()):
-        said.append("The model showed no sure gain in validation, so `sdrl` is the satellite grid.")
-    if not model.trained_here and fused and (seen := _may_have_seen(plan, card, cruises)):
+    if seen := _may_have_seen(plan, card, cruises, learnt):
         said.append(
-            f"The model was trained on {', '.join(seen[:5])} in this area. If the readings scored "
-            "here are among those, their errors are too small."
+            f"The model may have trained on {', '.join(seen[:5])} in this region. If the readings "
+            "scored here are among those, their errors are too small."
         )
     return said
 
 
-def _may_have_seen(plan: Plan, card: dict[str, Any], cruises: list[CleanCruise]) -> list[str]:
-    """Name the model's cruises in the region, but for those whose folds this run repeats."""
-    holdout = plan.recipe.holdout
-    same = (
-        set() if holdout.box else {c.summary["fingerprint"] for c in cruises if c.summary["trains"]}
-    )
+def _may_have_seen(
+    plan: Plan, card: dict[str, Any], cruises: list[CleanCruise], learnt: list[str]
+) -> list[str]:
+    """Name the model's cruises in the region, but for those whose unseen folds alone are scored."""
+    assert plan.lattice is not None
+    region, summaries = plan.lattice.region, [cruise.summary for cruise in cruises]
+    if not any(Region(*cruise["bounds"]).overlaps(region) for cruise in summaries):
+        return []
+    same = {cruise["fingerprint"] for cruise in summaries if cruise["name"] in learnt}
     return [
         name
         for name, cruise in card["cruises"].items()
-        if cruise["fingerprint"] not in same
-        and plan.lattice
-        and Region(*cruise["bounds"]).overlaps(plan.lattice.region)
+        if cruise["fingerprint"] not in same and Region(*cruise["bounds"]).overlaps(region)
     ]
 
 

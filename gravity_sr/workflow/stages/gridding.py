@@ -2,25 +2,21 @@
 
 import json
 
-import pandas as pd
-
+from gravity_sr.fusion import Methods
+from gravity_sr.fusion.surface import with_halo
 from gravity_sr.products.report.wording import answer
 from gravity_sr.workflow.stages import facts
-from gravity_sr.workflow.stages.clean import CleanCruise
-from gravity_sr.workflow.stages.districts import Nearby, fit_districts
-from gravity_sr.workflow.stages.evaluate import KEPT, METRICS, Outcome, evaluate
-from gravity_sr.workflow.stages.fuse import Common, write_tiles
+from gravity_sr.workflow.stages.clean import CleanCruise, all_readings, level_warnings
+from gravity_sr.workflow.stages.districts import fit_districts, level_blind
+from gravity_sr.workflow.stages.evaluate import METRICS, Outcome, evaluate
+from gravity_sr.workflow.stages.fuse import write_tiles
 from gravity_sr.workflow.stages.ingest import LeftOut
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
-from gravity_sr.workflow.stages.predict import Prior, predict
+from gravity_sr.workflow.stages.predict import Inputs, predict
 from gravity_sr.workflow.stages.report import report
 from gravity_sr.workflow.terminal import Terminal
 from gravity_sr.workflow.workspace import Workspace
-
-NO_READINGS = pd.DataFrame(
-    columns=[*KEPT, "faa", "levelled", "reference", "flag", "readmitted"], dtype=float
-).astype({"cruise": str, "fold": str, "flag": str, "gridded": bool, "readmitted": bool})
 
 
 def grid(
@@ -33,36 +29,30 @@ def grid(
 ) -> None:
     """Run those of `stages` that make the grids, their scores and the report."""
     assert plan.lattice is not None
-    prior, region = Prior.of(plan.satellite, model), plan.lattice.region
-    corrections = dict(zip(plan.tiles, predict(workspace, prior, plan.tiles), strict=True))
+    inputs, region = Inputs.of(plan, model), plan.lattice.region
+    priors = dict(zip(plan.tiles, predict(workspace, inputs, plan.tiles), strict=True))
     if "fuse" not in stages:
         return
-    readings = pd.concat([c.readings() for c in cruises] or [NO_READINGS], ignore_index=True)
-    nearby = Nearby(readings[(readings["flag"] == "ok") & (readings["fold"] != "holdout")])
-    sigma, origin = facts.prior_error(model, nearby.readings)
-    fields = prior, plan.reference
-    fitted = fit_districts(workspace, nearby, region, fields, sigma, plan.recipe.fusion)
-    fusion = [fit.summary() for fit in fitted]
-    has_sslmf = any(district["sslmf_ran"] for district in fusion)
-    common = Common(plan.satellite, sigma, has_sslmf, facts.provenance(plan, model))
-    key = write_tiles(workspace, common, corrections, fitted, nearby)
-    warnings = facts.warnings(plan, model, cruises, bool(fitted))
+    districts = level_blind(workspace, cruises)
+    reached = districts.reaching(with_halo(plan.lattice).region)
+    methods = Methods(**plan.recipe.fusion.model_dump(), device=plan.recipe.device)
+    fitted = fit_districts(workspace, districts, reached, inputs, methods)
+    key = write_tiles(workspace, inputs, priors, districts, fitted, facts.provenance(plan, model))
+    learnt = facts.learnt(model, cruises)
+    warnings = facts.warnings(plan, model, cruises, learnt)
     if "evaluate" in stages:
-        outcome = Outcome(key, region, readings, prior, sigma, fitted, plan.truth)
+        outcome = Outcome(key, region, all_readings(cruises), inputs, fitted, learnt, plan.truth)
         run = {
             "title": plan.title,
             "region": region.bounds,
             "satellite": plan.satellite.name,
             "reference": plan.reference.name,
             "simulated": plan.truth is not None,
-            "warnings": warnings,
-            "notes": [
-                "Far from ships the uncertainty is not estimated place by place. It is "
-                f"{sigma:.2f} mGal throughout: {origin}."
-            ],
+            "warnings": warnings + level_warnings(cruises),
+            "notes": facts.notes(plan, model, learnt),
             "cruises": [cruise.summary for cruise in cruises],
             "left_out": left_out,
-            "fusion": fusion,
+            "fusion": [fit.summary() for fit in fitted],
             "model": facts.model_facts(model),
             "recipe": plan.recipe.as_written(),
         }

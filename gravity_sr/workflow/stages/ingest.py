@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gravity_sr.errors import GravityError
 from gravity_sr.formats import Cruise
 from gravity_sr.workflow.stages.distinct import Found, LeftOut, distinct_cruises, read_file
 from gravity_sr.workflow.stages.sources import ShipFile
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-__all__ = ["LeftOut", "RawCruise", "check_names", "ingest"]
+__all__ = ["LeftOut", "RawCruise", "ingest"]
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class RawCruise:
     notes: tuple[str, ...]
     fingerprint: str
     copies: tuple[str, ...] = ()
-
-    def answers_to(self, name: str) -> bool:
-        """Tell whether a lower-case name in the recipe means this cruise, or its file."""
-        return name in self.names
 
 
 def ingest(workspace: Workspace, files: list[ShipFile]) -> tuple[list[RawCruise], list[LeftOut]]:
@@ -85,11 +80,3 @@ def _load(folder: Path) -> list[Cruise]:
 
 def _cut(table: Path, rows: np.ndarray, folder: Path) -> None:
     pd.read_parquet(table).iloc[rows].reset_index(drop=True).to_parquet(folder / table.name)
-
-
-def check_names(setting: str, names: list[str], cruises: list[RawCruise]) -> None:
-    """Refuse a recipe that speaks of a cruise which is not there."""
-    for name in names:
-        if not any(cruise.answers_to(name) or name in cruise.copies for cruise in cruises):
-            known = ", ".join(cruise.name for cruise in cruises[:30]) or "none"
-            raise GravityError(f"{setting}: no cruise is called {name}; the cruises are {known}")

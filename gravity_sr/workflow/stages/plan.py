@@ -7,6 +7,7 @@ from typing import Self
 
 from gravity_sr.catalog import Catalog
 from gravity_sr.errors import GravityError
+from gravity_sr.formats import Grid
 from gravity_sr.formats.checks import check_satellite
 from gravity_sr.geometry import Lattice, Region
 from gravity_sr.workflow.recipe import Recipe
@@ -23,7 +24,7 @@ from gravity_sr.workflow.workspace import digest
 JOINED_MOST_CELLS = 100_000_000
 """A larger region gets tiles alone; `export` joins them."""
 
-BYTES_PER_CELL = {"tiles": 7.0, "pieces": 2.5, "joined": 5.0}
+BYTES_PER_CELL = {"tiles": 8.0, "pieces": 4.5, "joined": 5.0}
 """On the high side of what the compressed files take."""
 
 
@@ -53,11 +54,8 @@ class Plan:
         satellite = find_source(recipe, catalog, recipe.satellite)
         model = given_model(recipe, satellite)
         lattice = Lattice.covering(recipe.region) if needs_region and recipe.region else None
-        if lattice and not (covered := satellite.grid().region).covers(lattice.region):
-            raise GravityError(
-                f"region {recipe.region} is {_how_far(lattice.region, covered)} the satellite "
-                f"grid {satellite.name}, which covers {covered} (west/east/south/north)"
-            )
+        if lattice:
+            check_covers(satellite.grid(), satellite.name, lattice.region)
         reference = find_source(recipe, catalog, recipe.reference)
         truth = find_source(recipe, catalog, recipe.truth) if recipe.truth else None
         return cls(recipe, satellite, reference, truth, ships, model, lattice)
@@ -114,5 +112,10 @@ class Plan:
         return size
 
 
-def _how_far(region: Region, covered: Region) -> str:
-    return "partly outside" if covered.overlaps(region) else "outside"
+def check_covers(satellite: Grid, name: str, region: Region) -> None:
+    """Refuse a region that the satellite grid does not hold whole."""
+    if not (covered := satellite.region).covers(region):
+        raise GravityError(
+            f"region {region} is {'partly ' * covered.overlaps(region)}outside the satellite grid "
+            f"{name}, which covers {covered} (west/east/south/north)"
+        )

@@ -1,76 +1,72 @@
-"""Predict: SDRL's correction to the satellite, tile by tile."""
+"""Predict: the prior's correction to the satellite and its error, tile by tile."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
+from gravity_sr.fusion.surface import with_halo
 from gravity_sr.geometry import Lattice
-from gravity_sr.geometry.land import is_land
+from gravity_sr.geometry.fields import Estimate, Fields
+from gravity_sr.sdrl.prior import Prior
 from gravity_sr.workflow.stages.model import Model
+from gravity_sr.workflow.stages.plan import Plan
 from gravity_sr.workflow.stages.sources import Source
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-if TYPE_CHECKING:
-    from gravity_sr.sdrl.networks import Primary
-    from gravity_sr.sdrl.prediction import Predictor
-
-STEP_MGAL = 1 / 256
-"""Corrections wait for the next stage as 16-bit multiples of this."""
-
-SECONDS_PER_CELL = 1.5e-6
+STEPS = np.array([1 / 256, 1 / 4096], np.float32)[:, None, None]
+"""The correction in mGal and the error's logarithm are kept as 16-bit multiples of these."""
+SECONDS_PER_CELL = 4e-7
 
 
 @dataclass(frozen=True)
-class Prior:
-    """The satellite grid, corrected by a model if there is one. `weights` is their digest."""
+class Inputs:
+    """The grids and the network, in a form that keys a piece and that any worker can open.
+
+    `weights` are the digests of the prior's and of the packaged ones, which inpaint.
+    """
 
     satellite: Source
-    weights: str | None = None
-    folder: Path | None = field(default=None, repr=False)
+    reference: Source
+    weights: tuple[str, str]
+    model: Path | None = field(compare=False)
+    device: str = field(compare=False)
 
     @classmethod
-    def of(cls, satellite: Source, model: Model | None) -> Self:
-        """Pair a grid with a model or with none."""
-        return cls(satellite, model.key, model.folder) if model else cls(satellite)
+    def of(cls, plan: Plan, model: Model | None) -> Self:
+        """Pair a plan's grids with a model, or with the packaged network."""
+        packaged = Prior().key
+        weights, folder = (
+            (model.key if model else packaged, packaged),
+            model.folder if model else None,
+        )
+        return cls(plan.satellite, plan.reference, weights, folder, plan.recipe.device)
 
-    def predictor(self) -> "Predictor":
-        """Return the model on this grid. A process loads the model once."""
-        from gravity_sr.sdrl.prediction import Predictor
+    def fields(self) -> Fields:
+        """Return the grids, which a process opens once."""
+        return Fields(self.satellite.grid(), self.reference.field())
 
-        return Predictor(_network(self.folder, self.weights), self.satellite.grid().read)
-
-    def correction_at(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-        """Return the mGal (n,) that the model adds to the satellite at points."""
-        if self.weights is None:
-            return np.zeros(lon.size)
-        return np.where(is_land(lon, lat), 0, self.predictor().at(lon, lat))
-
-
-@lru_cache(1)
-def _network(folder: Path, weights: str) -> "Primary":
-    from gravity_sr.sdrl.storage import load_network
-
-    return load_network(folder)
+    def prior(self) -> Prior:
+        """Return the network on the satellite grid."""
+        return Prior(self.model, self.device).fit(self.fields())
 
 
-def predict(workspace: Workspace, prior: Prior, tiles: list[Lattice]) -> list[Path | None]:
-    """Return the folder of each tile's correction, or None for each if there is no model."""
-    if prior.weights is None:
-        return [None] * len(tiles)
-    pieces = [Piece(digest(prior, tile), partial(_predict, prior, tile)) for tile in tiles]
+def predict(workspace: Workspace, inputs: Inputs, tiles: list[Lattice]) -> list[Path]:
+    """Return the folder of each tile's prior."""
+    pieces = [Piece(digest(inputs, tile), partial(_predict, inputs, tile)) for tile in tiles]
     seconds = SECONDS_PER_CELL * sum(tile.rows * tile.columns for tile in tiles)
-    return [*workspace.build("predict", pieces, seconds)]
+    return workspace.build("predict", pieces, seconds)
 
 
-def _predict(prior: Prior, tile: Lattice, folder: Path) -> None:
-    sea = ~is_land(tile.lon, tile.lat[:, None])
-    steps = np.rint(prior.predictor().on(tile, sea) * sea / STEP_MGAL)
-    np.save(folder / "correction.npy", steps.clip(-32767, 32767).astype(np.int16))
+def _predict(inputs: Inputs, tile: Lattice, folder: Path) -> None:
+    mean, error = inputs.prior().grid(with_halo(tile))
+    steps = np.rint(np.stack([mean, np.log(error)]) / STEPS).clip(-32767, 32767)
+    np.save(folder / "prior.npy", steps.astype(np.int16))
 
 
-def read_correction(folder: Path) -> np.ndarray:
-    """Return a tile's correction in mGal. It is zero on land."""
-    return np.load(folder / "correction.npy") * np.float32(STEP_MGAL)
+def read_prior(folder: Path) -> Estimate:
+    """Return the prior on `with_halo` of a tile."""
+    mean, log_error = np.load(folder / "prior.npy") * STEPS
+    return Estimate(mean, np.exp(log_error))

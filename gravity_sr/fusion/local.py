@@ -1,0 +1,112 @@
+"""What one district's ships add to the prior: inpainting, collocation and SSLMF."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from gravity_sr.fusion.collocation import Covariance, Samples, predict
+from gravity_sr.fusion.collocation.roughness import Roughness
+from gravity_sr.fusion.raster import Raster
+from gravity_sr.fusion.weights import Weights
+from gravity_sr.geometry.fields import Estimate
+from gravity_sr.geometry.plane import Plane
+
+if TYPE_CHECKING:
+    from gravity_sr.sslmf.field import SslmfField
+
+CHANGES = ("gravity", "collocation", "sslmf", "variance")
+"""The mGal that each estimate adds to the prior, then the relative change in its error variance."""
+
+
+@dataclass(frozen=True)
+class LocalFit:
+    """The ships of one district, ready to be laid over the prior."""
+
+    plane: Plane
+    samples: Samples
+    residual: np.ndarray
+    """What collocation fits: ship minus the weighted prior and inpainted field, mGal."""
+    covariance: Covariance
+    weights: Weights
+    nearness: Raster
+    """1 near the ships, and 0 beyond their reach."""
+    inpainted: Raster | None
+    """What the inpainter adds to the satellite, mGal."""
+    sslmf: "SslmfField | None"
+    reference: Raster | None
+    """SSLMF's low fidelity, mGal."""
+    findings: dict[str, Any]
+
+    def summary(self) -> dict[str, Any]:
+        """Return what was fitted and chosen, as plain data."""
+        ran = {"sslmf_ran": self.sslmf is not None}
+        return {"weights": asdict(self.weights), **ran, **self.findings}
+
+    def changes(
+        self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Estimate
+    ) -> np.ndarray:
+        """Return CHANGES (4, n) at points (n,), where the satellite and prior have those values."""
+        xy, result = self.plane.project(lon, lat), np.zeros((len(CHANGES), lon.size))
+        nearness = self.nearness.at(xy).clip(0, 1)
+        if not (near := nearness > 1e-4).any():
+            return result
+        xy, correction, error, weights = xy[near], prior.mean[near], prior.error[near], self.weights
+        signal, unexplained = predict(self.samples, self.residual, self.covariance, xy)
+        collocation = signal * error
+        if self.inpainted is not None:
+            collocation += weights.inpainting * (self.inpainted.at(xy) - correction)
+        sslmf = np.zeros(len(xy))
+        if self.sslmf is not None and self.reference is not None:
+            medium = satellite[near] + correction
+            field = self.sslmf.predict(lon[near], lat[near], medium, self.reference.at(xy))
+            sslmf = np.nan_to_num(field - medium)
+        share = self.covariance.spectrum.sum() * self.covariance.roughness.at(xy)
+        variance = weights.variance(share * error**2, unexplained) / error**2 - 1
+        gravity = collocation + weights.sslmf * (sslmf - collocation)
+        result[:, near] = nearness[near] * np.stack([gravity, collocation, sslmf, variance])
+        return result
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return everything as arrays that numpy saves without pickle."""
+        plain = {"plane": asdict(self.plane), "weights": asdict(self.weights)}
+        rasters = {name: getattr(self, name) for name in ("nearness", "inpainted", "reference")}
+        groups = {
+            "samples": vars(self.samples),
+            "covariance": {k: v for k, v in vars(self.covariance).items() if k != "roughness"},
+            "roughness": vars(self.covariance.roughness),
+            "sslmf": self.sslmf.to_arrays() if self.sslmf is not None else {},
+            **{name: vars(raster) for name, raster in rasters.items() if raster is not None},
+        }
+        return {
+            "json": np.array(json.dumps(plain | {"findings": self.findings})),
+            "residual": self.residual,
+            **{f"{name}.{k}": v for name, group in groups.items() for k, v in group.items()},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], device: str = "cpu") -> Self:
+        """Undo `to_arrays`."""
+
+        def group(name: str) -> dict[str, Any]:
+            return {k.removeprefix(name): arrays[k] for k in arrays if k.startswith(name)}
+
+        plain, sslmf = json.loads(str(arrays["json"])), None
+        if network := group("sslmf."):
+            from gravity_sr.sslmf.field import SslmfField
+
+            sslmf = SslmfField.from_arrays(network, device)
+        return cls(
+            Plane(**plain["plane"]),
+            Samples(**group("samples.")),
+            arrays["residual"],
+            Covariance(roughness=Roughness(**group("roughness.")), **group("covariance.")),
+            Weights(**plain["weights"]),
+            Raster(**group("nearness.")),
+            Raster(**raster) if (raster := group("inpainted.")) else None,
+            sslmf,
+            Raster(**raster) if (raster := group("reference.")) else None,
+            plain["findings"],
+        )
