@@ -7,7 +7,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.2"
+__version__ = "0.4.0"
 
 # HDF5 refuses to work where flock fails, and our files need no lock, as they appear whole. It reads
 # this when netCDF4 is first imported.

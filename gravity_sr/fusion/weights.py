@@ -29,7 +29,7 @@ class Weights:
     """Error in mGal that collocation's variance misses, such as drift that looks like signal."""
 
     def variance(self, signal: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
-        """Return the result's error variance from the signal's (mGal²) and its unexplained share."""
+        """Return the error's variance from the signal's (mGal²) and its unexplained share."""
         return _posterior(signal, unexplained, self.variance_scale) + self.floor**2
 
 
@@ -63,8 +63,8 @@ def calibrate(
 ) -> tuple[float, float]:
     """Return the variance's scale and the floor (mGal) that best explain withheld misfits (n,).
 
-    `ship` is the variance of each sample's own error, which is no part of the grid's. These are means over a grid of candidates,
-    weighted by their likelihood and by a prior that keeps the scale near 1.
+    `ship` is the variance of each sample's own error, which is no part of the grid's. The results
+    are means over candidates, weighted by their likelihood and a prior that keeps the scale near 1.
     """
     every = slice(None, None, len(misfit) // 5000 + 1)
     scales = np.geomspace(*SCALES, 24)[:, None]

@@ -15,17 +15,14 @@ from gravity_sr.geometry.upsampling import Reader
 from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.sdrl import sharpness, unet
 from gravity_sr.sdrl.disguise import disguised
-from gravity_sr.sdrl.filters import CELL_KM, filtered, frequencies, mean_square
+from gravity_sr.sdrl.filters import CELL_KM
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.prediction import Predictor
 from gravity_sr.sdrl.storage import load_network
+from gravity_sr.sdrl.tempering import tempered
 
 FADE_KM = 11.0
 """The correction fades as holes fill a Gaussian of this sigma, to none at a quarter."""
-SHORTEST_KM, LONGEST_KM = 8.0, 100.0
-"""Shorter waves in the output are its checkerboard, and no satellite misses longer ones."""
-LARGEST_MGAL = 15.0
-"""The correction's local RMS levels off towards this."""
 LAND_WEIGHT = 0.02
 """Grids fill land from another source, which says little about their sharpness at sea."""
 STRIDE = 8
@@ -55,7 +52,7 @@ class Networks:
         gain = sharpness.gain(satellite, inside**4 * np.where(sea, 1, np.float32(LAND_WEIGHT)))
         correction = gain * inside
         if correction[sea].any():
-            correction[box] *= _tempered(self._missed(satellite[box]))
+            correction[box] *= self._missed(satellite[box])
         else:
             correction[:] = 0
         error = sharpness.standard_error(satellite, correction, gain)
@@ -65,7 +62,7 @@ class Networks:
     def _missed(self, satellite: np.ndarray) -> np.ndarray:
         rasters = torch.zeros(1, 3, *satellite.shape, device=self.device)
         rasters[0, 0] = torch.from_numpy(satellite)
-        return self.unet(rasters)[0, 0].cpu().numpy()
+        return tempered(self.unet(rasters))[0, 0].cpu().numpy()
 
 
 def _box_within(known: np.ndarray) -> tuple[slice, ...]:
@@ -82,19 +79,11 @@ def _box_within(known: np.ndarray) -> tuple[slice, ...]:
     return tuple(box)
 
 
-def _tempered(missed: np.ndarray) -> np.ndarray:
-    """Hold the network's output to the size and the wavelengths at which it can be believed."""
-    limited = missed / np.sqrt(1 + mean_square(missed, sharpness.PLACE_KM) / LARGEST_MGAL**2)
-    cycles = frequencies(missed.shape)
-    band = np.exp(-((cycles * SHORTEST_KM) ** 6)) * (1 - np.exp(-((cycles * LONGEST_KM) ** 2)))
-    return filtered(limited, band)
-
-
 @lru_cache(2)
 def networks(model: Path | None, key: str, device: str) -> Networks:
     """Load a model, or the packaged network. `key` tells apart what a folder has held."""
     where = torch_device(device)
     network = load_network(model) if model else None
     if network is None or isinstance(network, Primary):
-        return Networks(deepcopy(unet._trained()).to(where), network, where)
+        return Networks(deepcopy(unet.packaged()).to(where), network, where)
     return Networks(network.to(where), None, where)

@@ -78,9 +78,6 @@ def packaged() -> Inpainter:
     return with_weights(load_file(WEIGHTS))
 
 
-_trained = packaged
-
-
 @torch.no_grad()
 def inpaint(satellite: np.ndarray, cells: np.ndarray, misfit: np.ndarray) -> np.ndarray:
     """Return what the satellite misses, in mGal, given ship minus satellite at `cells` (2, n).

@@ -1,26 +1,12 @@
-"""Open grids and read ships as a run does, but with no output folder."""
+"""Read ships as a run does, but with no output folder."""
 
-from typing import Any, Literal
+from typing import Any
 
 from gravity_sr.catalog import Catalog
-from gravity_sr.formats import Cruise, open_grid
-from gravity_sr.formats.reference import open_reference
-from gravity_sr.geometry.fields import Field
+from gravity_sr.formats import Cruise
 from gravity_sr.workflow.recipe.file import checked_recipe
 from gravity_sr.workflow.stages.distinct import LeftOut, distinct_cruises, read_file
-from gravity_sr.workflow.stages.sources import check_source, fetch_source, find_ships
-
-
-def open_field(kind: Literal["satellite", "reference"], source: Any) -> Field:
-    """Open what a recipe's key of that name takes: a path, a catalog name, an entry or an array.
-
-    A satellite is always a Grid. None gives the recipe's default.
-    """
-    recipe, catalog = checked_recipe({kind: source}), Catalog.load()
-    entry = getattr(recipe, kind)
-    check_source(recipe, catalog, kind, entry)
-    opener = open_reference if kind == "reference" else open_grid
-    return opener(fetch_source(recipe, catalog, entry), entry.layout)
+from gravity_sr.workflow.stages.sources import find_ships
 
 
 def read_cruises(ships: Any, **settings: Any) -> tuple[list[Cruise], list[LeftOut]]:

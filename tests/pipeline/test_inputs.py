@@ -5,7 +5,7 @@ import xarray as xr
 
 import gravity_sr
 from gravity_sr import GravityError
-from gravity_sr.workflow.inputs import open_field, read_cruises
+from gravity_sr.workflow.inputs import read_cruises
 from tests.pipeline.study import waves, write_track, write_waves
 
 CENTRE = 20
@@ -111,9 +111,6 @@ def test_a_grid_takes_columns_and_units_and_they_renew_the_work(recipe, track, t
     )
     with pytest.raises(GravityError, match="satellite"):
         cleaned(recipe, satellite=entry | {"units": "mGal"}, reference=entry)
-    assert open_field("reference", entry).sample(20.1, -38) == pytest.approx(
-        waves(0.1, -38), abs=0.01
-    )
 
 
 @pytest.mark.parametrize("workers", [1, 2])

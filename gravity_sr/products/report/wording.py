@@ -49,8 +49,8 @@ def _from_withheld(evaluation: dict) -> Answer:
     method = (
         f"Measured on {evaluation['readings']:,} levelled readings of {cruises} "
         f"cruise{'s' * (cruises != 1)}, from {folds}. The predictions use the grid's own "
-        "covariance and weights. Both errors include the ships' own noise. The gain depends on how near "
-        "other ships pass, so see the errors by distance before applying it to the whole map."
+        "covariance and weights. Both errors include the ships' own noise. The gain depends on "
+        "how near other ships pass, so see the errors by distance before you apply it to a map."
     )
     return Answer(f"{verdict}.", [sizes, method])
 

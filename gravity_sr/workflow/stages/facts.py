@@ -3,6 +3,7 @@
 from typing import Any
 
 from gravity_sr.geometry import Region
+from gravity_sr.sdrl.card import gave_way, may_touch
 from gravity_sr.workflow.stages.clean import CleanCruise
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
@@ -26,7 +27,7 @@ def provenance(plan: Plan, model: Model | None) -> dict[str, str]:
 
 def learnt(model: Model | None, cruises: list[CleanCruise]) -> list[str]:
     """Name this run's cruises that the model trained on with the same folds."""
-    if model is None or model.card["format_version"] < 3:
+    if model is None or model.card["format_version"] < 3 or gave_way(model.card):
         return []
     seen = {cruise["fingerprint"] for cruise in model.card["cruises"].values()}
     return [c.summary["name"] for c in cruises if c.summary["fingerprint"] in seen]
@@ -34,6 +35,8 @@ def learnt(model: Model | None, cruises: list[CleanCruise]) -> list[str]:
 
 def notes(plan: Plan, model: Model | None, learnt: list[str]) -> list[str]:
     """Return what the report should say of the prior and the scores."""
+    if model and (verdict := gave_way(model.card)):
+        return [verdict]
     if learnt:
         return [
             "The model trained on three in four stretches of these cruises, so only the others "
@@ -51,7 +54,7 @@ def warnings(
     if model is None:
         return []
     card, said = model.card, []
-    if card["satellite"] != plan.satellite.name:
+    if model.transferred:
         said.append(
             f"The model was trained on {card['satellite']} and is transferred to "
             f"{plan.satellite.name}, where its gain and its error were not measured."
@@ -60,7 +63,7 @@ def warnings(
         said.append("The model was trained on simulated data.")
     if card.get("diverged"):
         said.append("Training stopped at a non-finite loss and kept the last good weights.")
-    if seen := _may_have_seen(plan, card, cruises, learnt):
+    if not gave_way(card) and (seen := _may_have_seen(plan, card, cruises, learnt)):
         said.append(
             f"The model may have trained on {', '.join(seen[:5])} in this region. If the readings "
             "scored here are among those, their errors are too small."
@@ -80,7 +83,7 @@ def _may_have_seen(
     return [
         name
         for name, cruise in card["cruises"].items()
-        if cruise["fingerprint"] not in same and Region(*cruise["bounds"]).overlaps(region)
+        if cruise["fingerprint"] not in same and may_touch(cruise, region)
     ]
 
 
@@ -88,5 +91,5 @@ def model_facts(model: Model | None) -> dict[str, Any] | None:
     """Return the part of the model's card that the report shows."""
     if model is None:
         return None
-    shown = ("satellite", "preset", "parameters", "mix", "validation", "history", "curation")
+    shown = ("satellite", "preset", "parameters", "validation", "history", "curation")
     return {key: model.card.get(key) for key in shown} | {"trained_here": model.trained_here}
