@@ -1,16 +1,13 @@
 """The command line's verbs as Python functions. Each imports only what it needs."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from gravity_sr.errors import GravityError
-from gravity_sr.files import atomic
 from gravity_sr.workflow.locating import PathLike, as_path, located
 
 if TYPE_CHECKING:
-    import pandas as pd
     import xarray as xr
 
     from gravity_sr.formats import Source
@@ -18,7 +15,6 @@ if TYPE_CHECKING:
     from gravity_sr.workflow.result import Result
 
 RecipeLike = PathLike | Mapping[str, Any]
-Output: TypeAlias = "PathLike | Result"
 
 
 def init(region: str | Sequence[float], path: PathLike = "recipe.yaml") -> Path:
@@ -55,66 +51,11 @@ def train(recipe: RecipeLike, *, quiet: bool = False, workers: int | None = 1) -
     return run(recipe, "train", quiet=quiet, workers=workers)
 
 
-def open_tiles(output: Output) -> "xr.Dataset":
+def open_tiles(output: "PathLike | Result") -> "xr.Dataset":
     """Return a run's tiles as one lazy dataset."""
-    from gravity_sr.workflow.result import Result
+    from gravity_sr.workflow.result import Result, output_folder
 
-    return Result(_folder(output)).grid
-
-
-def _folder(output: Output, expected: str = "a run's output folder or its Result") -> Path:
-    from gravity_sr.workflow.result import Result
-
-    return output.output if isinstance(output, Result) else as_path(output, "output", expected)
-
-
-@contextmanager
-def _new_file(path: Path, suffixes: Sequence[str], overwrite: bool) -> Iterator[Path]:
-    if path.suffix.lower() not in suffixes:
-        raise GravityError(f"{path}: the name must end in {' or '.join(suffixes)}")
-    if path.exists() and not overwrite:
-        raise GravityError(f"{path} exists already; choose another name, or ask to overwrite it")
-    with atomic(path) as partial:
-        yield partial
-
-
-def export(
-    output: Output, path: PathLike, variable: str = "gravity", *, overwrite: bool = False
-) -> Path:
-    """Stream one variable of a run's tiles into one NetCDF file or cloud-optimised GeoTIFF."""
-    from gravity_sr.products.tiles import Mosaic
-
-    folder, path = _folder(output), as_path(path, "path")
-    with _new_file(path, (".nc", ".grd", ".tif", ".tiff"), overwrite) as partial:
-        Mosaic.of(folder).export(partial, variable)
-    return path
-
-
-def plot(
-    output: "Output | xr.Dataset | xr.DataArray",
-    path: PathLike,
-    title: str | None = None,
-    *,
-    readings: "pd.DataFrame | None" = None,
-    overwrite: bool = False,
-) -> Path:
-    """Draw the satellite grid, the result and their difference, with the tracks and the coast.
-
-    `output` is a run's folder or Result, a Dataset of its variables, or a DataArray of gravity.
-    `readings` are the tracks to draw (lon, lat and optionally flag); a run has its own.
-    """
-    import xarray as xr
-
-    from gravity_sr.workflow.drawing import draw_array, draw_run
-
-    path = as_path(path, "path")
-    with _new_file(path, (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
-        if isinstance(output, xr.Dataset | xr.DataArray):
-            draw_array(output, readings, partial, title)
-        else:
-            expected = "a run's output folder, its Result, a Dataset or a DataArray"
-            draw_run(_folder(output, expected), readings, partial, title)
-    return path
+    return Result(output_folder(output)).grid
 
 
 def fetch(name: str, catalogs: Sequence[PathLike] = ()) -> Path:

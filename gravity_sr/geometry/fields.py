@@ -19,12 +19,27 @@ class Field(Protocol):
         """Return the values at the cell centres, float32 (rows, columns)."""
 
 
+class Seafloor(Protocol):
+    """Depth grids as one. A cell's value stands for its whole area, at any spacing."""
+
+    def read(self, lattice: Lattice) -> np.ndarray:
+        """Return the elevation in metres, float32 (rows, columns), NaN where there is none."""
+
+    def sounded(self, lattice: Lattice) -> np.ndarray:
+        """Return the share (0..1) of each cell that was sounded, NaN where no grid says."""
+
+    @property
+    def per_degree(self) -> float:
+        """The cells in a degree of the finest grid."""
+
+
 @dataclass(frozen=True)
 class Fields:
-    """The gridded inputs of every step, by name, in mGal."""
+    """The gridded inputs of every step, by name. Gravity is in mGal."""
 
     satellite: Field
     reference: Field
+    bathymetry: Seafloor | None = None
 
 
 class Estimate(NamedTuple):

@@ -11,7 +11,8 @@ from gravity_sr.products.plotting import draw_map
 from gravity_sr.products.plotting.arrays import overview_of
 from gravity_sr.products.plotting.layers import Scene
 from gravity_sr.products.tiles import Mosaic
-from gravity_sr.workflow.result import Result
+from gravity_sr.workflow.locating import PathLike, as_path, new_file
+from gravity_sr.workflow.result import Result, output_folder
 
 
 def draw_run(output: Path, readings: pd.DataFrame | None, path: Path, title: str | None) -> None:
@@ -42,3 +43,26 @@ def _tracks(readings: pd.DataFrame) -> pd.DataFrame:
     if {"cruise", "along_km"} <= set(readings):
         gridded = readings.groupby("cruise")["along_km"].transform("max") == 0
     return readings[["lon", "lat"]].assign(flag=readings.get("flag", "ok"), gridded=gridded)
+
+
+def plot(
+    output: PathLike | Result | xr.Dataset | xr.DataArray,
+    path: PathLike,
+    title: str | None = None,
+    *,
+    readings: pd.DataFrame | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Draw the satellite grid, the result and their difference, with the tracks and the coast.
+
+    `output` is a run's folder or Result, a Dataset of its variables, or a DataArray of gravity.
+    `readings` are the tracks to draw (lon, lat and optionally flag); a run has its own.
+    """
+    path = as_path(path, "path")
+    with new_file(path, (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
+        if isinstance(output, xr.Dataset | xr.DataArray):
+            draw_array(output, readings, partial, title)
+        else:
+            expected = "a run's output folder, its Result, a Dataset or a DataArray"
+            draw_run(output_folder(output, expected), readings, partial, title)
+    return path

@@ -1,9 +1,12 @@
 """An argument as a path, and a path or a catalog name as a file."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from gravity_sr.errors import GravityError
+from gravity_sr.files import atomic
 
 PathLike = Path | str
 
@@ -38,3 +41,14 @@ def located(source: PathLike) -> Path:
     if str(source) not in Catalog.load():
         raise GravityError(f"{source}: no such file, and no such name in the catalog")
     return Catalog.load().fetch(str(source))
+
+
+@contextmanager
+def new_file(path: Path, suffixes: Sequence[str], overwrite: bool) -> Iterator[Path]:
+    """Yield where to write a file that the user named. It takes that name once it is whole."""
+    if path.suffix.lower() not in suffixes:
+        raise GravityError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if path.exists() and not overwrite:
+        raise GravityError(f"{path} exists already; choose another name, or ask to overwrite it")
+    with atomic(path) as partial:
+        yield partial

@@ -10,6 +10,7 @@ import xarray as xr
 from gravity_sr.products.layout import MODEL, PRIVATE, UNFINISHED, for_reading, is_out_of_date
 from gravity_sr.products.readings import READINGS, read_readings
 from gravity_sr.products.tiles import Mosaic
+from gravity_sr.workflow.locating import PathLike, as_path
 
 
 class Result:
@@ -49,3 +50,10 @@ class Result:
     def out_of_date(self) -> bool:
         """Whether a run with other inputs or settings has begun here since, and not finished."""
         return is_out_of_date(self.output)
+
+
+def output_folder(
+    output: PathLike | Result, expected: str = "a run's output folder or its Result"
+) -> Path:
+    """Return the folder that a function's `output` argument stands for."""
+    return output.output if isinstance(output, Result) else as_path(output, "output", expected)

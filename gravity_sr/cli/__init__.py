@@ -12,6 +12,10 @@ import typer
 from typer import Argument, Option
 
 import gravity_sr
+from gravity_sr.cli.drawing import plot
+from gravity_sr.cli.exporting import export
+from gravity_sr.cli.inputs import fetch, inspect
+from gravity_sr.cli.options import AsJson, Quiet, RecipeFile
 from gravity_sr.errors import GravityError, printable
 from gravity_sr.workflow.stages import STAGES
 
@@ -21,20 +25,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-RecipeFile = Annotated[Path, Argument(help="A YAML recipe; `init` writes one.")]
-Output = Annotated[Path, Argument(help="A run's output folder.")]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")]
-Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
-
-
-class Role(StrEnum):
-    """What a file is meant to be."""
-
-    ships = "ships"
-    satellite = "satellite"
-    reference = "reference"
 
 
 def _print_version(asked: bool) -> None:
@@ -84,42 +74,6 @@ def train(recipe: RecipeFile, quiet: Quiet = False) -> None:
 
 
 @app.command()
-def inspect(
-    file: Path,
-    role: Annotated[Role | None, Option("--as", case_sensitive=False, help="Its use.")] = None,
-    reference: Annotated[str | None, Option(help="Compare its values with this field.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Tell what a file is, what it covers and what is wrong with it."""
-    from gravity_sr.formats.checks.inspection import describe
-
-    facts = gravity_sr.inspect(file, role and role.value, reference)
-    print(json.dumps(facts) if as_json else describe(facts))
-
-
-@app.command()
-def plot(
-    output: Output,
-    file: Annotated[Path, Argument(help="A .png, .pdf, .svg or .jpg to write.")],
-    title: Annotated[str | None, Option(help="The map's heading.")] = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Draw a run's map. Example: gravity-sr plot out ridge.pdf."""
-    print(f"Wrote {gravity_sr.plot(output, file, title, overwrite=overwrite)}")
-
-
-@app.command()
-def export(
-    output: Output,
-    file: Annotated[Path, Argument(help="A .nc or .tif to write.")],
-    variable: Annotated[str, Option(help="Any variable of the tiles.")] = "gravity",
-    overwrite: Overwrite = False,
-) -> None:
-    """Join one variable of a run's tiles into one NetCDF file or cloud-optimised GeoTIFF."""
-    print(f"Wrote {gravity_sr.export(output, file, variable, overwrite=overwrite)}")
-
-
-@app.command()
 def score(
     grid: Annotated[str, Argument(help="A grid file, a catalog name or a run's output folder.")],
     ships: Annotated[list[str], Argument(help="Files, folders or globs.")],
@@ -136,20 +90,8 @@ def score(
         Terminal().console.print(score_table(scores))
 
 
-@app.command()
-def fetch(
-    names: Annotated[list[str] | None, Argument(help="With none, list the catalog.")] = None,
-    catalog: Annotated[list[Path] | None, Option(help="A catalog of your own.")] = None,
-) -> None:
-    """Download named sources into the cache, and print where they are."""
-    from gravity_sr.catalog import Catalog
-
-    known = Catalog.load(catalog or [])
-    for entry in [known[name] for name in names or []]:
-        print(known.fetch(entry.name))
-    for entry in () if names else known:
-        print(printable(f"{entry.name} ({entry.kind}): {entry.title}"))
-        print(*(printable(f"    {line}") for line in (entry.citation, entry.terms)), sep="\n")
+for command in (inspect, plot, export, fetch):
+    app.command()(command)
 
 
 def main() -> None:
