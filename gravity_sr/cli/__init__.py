@@ -4,7 +4,6 @@ import io
 import json
 import sqlite3
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
