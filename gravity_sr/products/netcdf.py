@@ -21,7 +21,8 @@ VARIABLES = {
     "gravity": ("mGal", "free-air gravity anomaly, best estimate"),
     "uncertainty": ("mGal", "standard error of the best estimate"),
     "satellite": ("mGal", "satellite free-air anomaly, interpolated"),
-    "sdrl": ("mGal", "free-air anomaly from SDRL alone"),
+    "relief": ("mGal", "gravity of the sea floor's relief that the satellite misses"),
+    "sdrl": ("mGal", "free-air anomaly of the prior: satellite, any relief, and SDRL"),
     "sslmf": ("mGal", "free-air anomaly from SSLMF alone"),
     "ship_distance": ("km", f"distance to the nearest reading used, up to {DISTANCE_CAP_KM:g} km"),
 }

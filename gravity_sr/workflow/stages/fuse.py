@@ -52,4 +52,5 @@ def _write(
 ) -> None:
     surface = Surface(inputs.fields(), [(fit.district, fit.load()) for fit in fitted], ships)
     fields = surface.grid(tile, read_prior(prior))
-    write_netcdf(folder / name, tile, [(tile, {key: fields[key] for key in variables})], provenance)
+    written = {key: values for key, values in fields.items() if key in variables}
+    write_netcdf(folder / name, tile, [(tile, written)], provenance)
