@@ -1,79 +1,145 @@
-"""Fields on a periodic plane, and the gravity that seafloor relief causes at the sea surface."""
+"""The gravity of the sea floor's relief at the sea surface, on a flat Earth.
 
+It is measured against an Earth of rock up to sea level, so it is the complete Bouguer correction:
+-2πG Δρ d over a flat floor at depth d. A column of depth d has the spectrum (exp(-kd) - 1) / k
+(Parker 1973). Parker's power series in d diverges from trench to shore, so the spectrum is
+expanded in Chebyshev polynomials of log d, with as many terms as the range of depths needs.
+
+Land pulls upwards on the sea beside it, which is exact. On land the value is that at the ground,
+as far as the ground is level there. A hole acts as the nearest known depth, and is NaN.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from math import factorial
 
 import numpy as np
-from numpy import fft
+from numpy.typing import ArrayLike
+from scipy import fft
 
-CRUST_KM = 6.0
-WATER, CRUST, MANTLE = 1030.0, 2750.0, 3330.0
+from gravity_sr.geometry import Lattice
+from gravity_sr.geometry.fields import Seafloor
+from gravity_sr.geometry.upsampling import interpolated_at
+from gravity_sr.geometry.windows import filled
+from gravity_sr.physics.convolution import Expansion, convolved, fast_sized, filtered
+from gravity_sr.physics.zones import HAYFORD, WAVENUMBERS, Zone
+
+WATER, CRUST, MANTLE = 1030.0, 2730.0, 3330.0
 """Densities, kg/m³."""
 
 SLAB = 2 * np.pi * 6.6743e-11 * 1e8
 """2πG, in mGal per km of thickness and per kg/m³."""
 
-YOUNG_PA, POISSON = 7e10, 0.25
-PARKER_TERMS = 4
+REACH_KM = HAYFORD.reach_km + 30
+"""No depth farther from a cell than this is read for it."""
+
+TOLERANCE_MGAL = 0.002
+NODES = 20
+SHALLOW_KM = 0.5
+"""Added to depths before their logarithm is taken."""
 
 
 @dataclass(frozen=True)
-class Plane:
-    """A flat, periodic grid with rows running north and columns east."""
+class ReliefGravity:
+    """The relief's gravity in mGal, as a field. Densities are in kg/m³.
 
-    shape: tuple[int, int]
-    north_km: float
-    east_km: float
-
-    @property
-    def position(self) -> tuple[np.ndarray, np.ndarray]:
-        """Km north (rows, 1) and east (columns,) of the middle."""
-        north, east = (np.arange(n) - n / 2 for n in self.shape)
-        return north[:, None] * self.north_km, east * self.east_km
-
-    @property
-    def frequency(self) -> tuple[np.ndarray, np.ndarray]:
-        """Cycles per km northward and eastward, laid out as `rfft2` returns them."""
-        rows, columns = self.shape
-        return fft.fftfreq(rows, self.north_km)[:, None], fft.rfftfreq(columns, self.east_km)
-
-    @cached_property
-    def radial(self) -> np.ndarray:
-        """Cycles per km in any direction."""
-        return np.hypot(*self.frequency)
-
-    def turned(self, angle: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return cycles per km along a direction, in radians from east, and across it."""
-        north, east = self.frequency
-        return (
-            east * np.cos(angle) + north * np.sin(angle),
-            north * np.cos(angle) - east * np.sin(angle),
-        )
-
-    def filtered(self, field: np.ndarray, gain: np.ndarray) -> np.ndarray:
-        """Return the field with its spectrum multiplied by `gain`."""
-        return fft.irfft2(fft.rfft2(field) * gain, self.shape)
-
-    def random_field(self, amplitude: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Return a Gaussian field with that amplitude spectrum, mean 0 and RMS 1."""
-        field = self.filtered(rng.standard_normal(self.shape), amplitude)
-        return (field - field.mean()) / field.std()
-
-
-def free_air_mgal(plane: Plane, relief: np.ndarray, depth_km: float, plate_km: float) -> np.ndarray:
-    """Return the attraction of relief in km and of the crust that it bends downward.
-
-    Relief is measured up from `depth_km`. The seafloor's part is Parker's (1973) series; the
-    Moho's is linear, for an elastic plate `plate_km` thick.
+    Relief counts out to 166.7 km, and is taken to go on as it ends there. Windows that overlap
+    agree to about 0.005 mGal.
     """
-    k = 2 * np.pi * plane.radial
-    load = fft.rfft2(relief)
-    series, power = load.copy(), relief
-    for n in range(2, PARKER_TERMS + 1):
-        power = power * relief
-        series += k ** (n - 1) / factorial(n) * fft.rfft2(power)
-    rigidity = YOUNG_PA * (1e3 * plate_km) ** 3 / (12 * (1 - POISSON**2))
-    compensated = 1 / (1 + rigidity * (k / 1e3) ** 4 / (9.81 * (MANTLE - CRUST)))
-    series -= load * compensated * np.exp(-k * CRUST_KM)
-    return fft.irfft2(SLAB * (CRUST - WATER) * np.exp(-k * depth_km) * series, plane.shape)
+
+    seafloor: Seafloor
+    contrast: float = CRUST - WATER
+    land_density: float = CRUST
+    below_km: float = 0.0
+    """Lowers the relief to an interface that follows the sea floor, such as the Moho."""
+
+    def read(self, lattice: Lattice) -> np.ndarray:
+        """Return the values at the cell centres, float32 (rows, columns), from cells that size."""
+        return convolved(self.seafloor.read, lattice, self._expansion, HAYFORD)
+
+    def sample(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """Return the surface through the 1′ cells at degrees that broadcast."""
+        lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
+        return interpolated_at(self.read, lon.ravel(), lat.ravel()).reshape(lon.shape)
+
+    def _expansion(self, elevation_m: np.ndarray, zone: Zone) -> Expansion:
+        def gains(depth: np.ndarray) -> np.ndarray:
+            return zone.gains(
+                lambda r: (1 / np.hypot(r, depth) - 1 / r) / (2 * np.pi),
+                lambda k: _column_gain(k, depth),
+                zone is HAYFORD,
+            )
+
+        if self.below_km:
+            elevation_m = np.minimum(elevation_m, 0) - np.float32(1000 * self.below_km)
+        return _expanded(elevation_m, gains, self.contrast, self.land_density, zone.inner is None)
+
+
+def relief_mgal(
+    elevation_m: np.ndarray,
+    north_km: float,
+    east_km: float,
+    contrast: float = CRUST - WATER,
+    land_density: float = CRUST,
+    margin_km: float = 30.0,
+) -> np.ndarray:
+    """Return the relief's gravity on a plane raster (rows, columns) of cells that size, float32.
+
+    The edge is carried outwards for `margin_km`, and beyond that the raster repeats.
+    """
+    rows, columns = round(margin_km / north_km), round(margin_km / east_km)
+    values = fast_sized(np.pad(filled(elevation_m), ((rows, rows), (columns, columns)), "edge"))
+    expansion = _expanded(
+        values, lambda depth: _column_gain(WAVENUMBERS, depth), contrast, land_density, True
+    )
+    (plane,) = filtered(expansion, values.shape, north_km, [east_km])
+    inside = plane[rows:, columns:][: elevation_m.shape[0], : elevation_m.shape[1]]
+    return np.where(np.isnan(elevation_m), np.float32(np.nan), inside)
+
+
+def _column_gain(k: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    k = np.maximum(k, 1e-12)
+    return np.expm1(-k * depth) / k
+
+
+def _expanded(
+    elevation_m: np.ndarray,
+    gains: Callable[[np.ndarray], np.ndarray],
+    contrast: float,
+    land_density: float,
+    beneath: bool,
+) -> Expansion:
+    """Expand `gains` (n, WAVENUMBERS) of columns (n, 1) km tall over a raster's elevations.
+
+    `beneath` says that the gains take in the cell under each station.
+    """
+    land = elevation_m > 0
+    ashore = bool(land.any())
+    x = np.log(np.abs(elevation_m) * np.float32(1e-3) + np.float32(SHALLOW_KM))
+    low, high = float(np.log(SHALLOW_KM) if ashore else x.min()), float(x.max())
+    middle, half = (high + low) / 2, max((high - low) / 2, 1e-3)
+    nodes = np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES)[:, None]
+    series = fft.dct(gains(np.exp(middle + half * nodes) - SHALLOW_KM), axis=0) * (SLAB / NODES)
+    series[0] /= 2
+    matters = np.abs(series[1:]) * (max(contrast, land_density * ashore) / TOLERANCE_MGAL) > 1
+    series = series[: np.flatnonzero(matters.any(axis=1)).max(initial=0) + 2]
+    x -= np.float32(middle)
+    x /= np.float32(half)
+    if not ashore:
+        highest = WAVENUMBERS[np.flatnonzero(matters.any(axis=0)).max(initial=0)]
+        polynomials = _chebyshev(x, np.float32(1), len(series))
+        next(polynomials)
+        return Expansion(polynomials, contrast * series[1:], contrast * series[0, 0], highest)
+    density = np.where(land, np.float32(land_density), np.float32(contrast))
+    rasters = _chebyshev(x, density, len(series))
+    # Climbing from sea level to the ground turns the slab's pull from upwards to downwards.
+    climb = np.maximum(elevation_m, 0) * np.float32(2e-3 * SLAB * land_density) if beneath else 0.0
+    return Expansion(rasters, series, climb)
+
+
+def _chebyshev(x: np.ndarray, scale: ArrayLike, count: int) -> Iterator[np.ndarray]:
+    """Yield the first `count` polynomials of x, times `scale`."""
+    twice, current = 2 * x, np.asarray(scale)
+    before = current * x
+    for _ in range(count):
+        yield current
+        before, current = current, twice * current - before

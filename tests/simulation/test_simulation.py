@@ -10,7 +10,7 @@ from gravity_sr.formats import open_grid, read_ships
 from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import Region
 from gravity_sr.geometry.land import is_land
-from gravity_sr.physics.relief import Plane, free_air_mgal
+from gravity_sr.physics.periodic import Plane, free_air_mgal
 from gravity_sr.simulation.ocean import (
     ShipErrors,
     sail,

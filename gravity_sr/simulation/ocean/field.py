@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from gravity_sr.geometry import COARSE, FINE, KM_PER_DEGREE, Lattice, Region
-from gravity_sr.physics.relief import Plane, free_air_mgal
+from gravity_sr.physics.periodic import Plane, free_air_mgal
 from gravity_sr.simulation.ocean.seafloor import DEPTH_KM, PLATE_KM, relief_km
 
 RATIO = FINE // COARSE

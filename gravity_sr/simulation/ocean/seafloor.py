@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gravity_sr.physics.relief import Plane
+from gravity_sr.physics.periodic import Plane
 
 DEPTH_KM = 3.1
 PLATE_KM = 8.0

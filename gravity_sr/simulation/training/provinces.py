@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gravity_sr.physics.relief import Plane, free_air_mgal
+from gravity_sr.physics.periodic import Plane, free_air_mgal
 
 CELL_KM = 1.853
 PROVINCE = Plane((128, 128), CELL_KM, CELL_KM)

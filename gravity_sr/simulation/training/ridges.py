@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.signal.windows import tukey
 
-from gravity_sr.physics.relief import free_air_mgal
+from gravity_sr.physics.periodic import free_air_mgal
 from gravity_sr.simulation.training.provinces import (
     CELL_KM,
     PROVINCE,
