@@ -4,7 +4,6 @@ import difflib
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
@@ -12,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from gravity_sr.catalog.cache import cache_folder
+from gravity_sr.catalog.cache import cache_folder, remembered_sha256
 from gravity_sr.catalog.yamlfile import read_yaml
 from gravity_sr.errors import GravityError
 
@@ -26,7 +25,7 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     name: str
-    kind: Literal["satellite", "reference", "ships"]
+    kind: Literal["satellite", "reference", "bathymetry", "tid", "sid", "ships"]
     title: str = ""
     format: str = ""
     url: str | None = Field(None, pattern=r"(?i)^https?://\S+$")
@@ -152,15 +151,7 @@ def _verify(entry: Entry, target: Path) -> None:
     """Compare the file with its checksum, once for each state of the file."""
     if not entry.sha256 or target.is_dir():
         return
-    status = target.stat()
-    stamp = cache_folder() / "verified" / f"{entry.sha256}-{status.st_size}-{status.st_mtime_ns}"
-    if stamp.exists():
-        return
-    with target.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != entry.sha256:
-            raise GravityError(
-                f"{entry.name}: {target} does not match its sha256 checksum; replace or delete it"
-            )
-    with suppress(OSError):  # A shared cache may be read-only.
-        stamp.parent.mkdir(parents=True, exist_ok=True)
-        stamp.touch()
+    if remembered_sha256(target) != entry.sha256:
+        raise GravityError(
+            f"{entry.name}: {target} does not match its sha256 checksum; replace or delete it"
+        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from gravity_sr.formats.base import MAX_READINGS, check_size
 from gravity_sr.formats.grids.grid import Grid
-from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.layout import AsStored, TableLayout
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
 
@@ -42,4 +42,5 @@ def as_cruises(content: Content) -> list[Cruise]:
 
 def as_laid_out(grid: Grid, layout: TableLayout) -> Grid:
     """Give a grid of stored values the recipe's units and its code for "missing"."""
-    return replace(grid, scale=layout.scale or grid.scale, missing=layout.missing)
+    scale, is_gravity = layout.scale or grid.scale, not isinstance(layout, AsStored)
+    return replace(grid, scale=scale, missing=layout.missing, usual_codes=is_gravity)

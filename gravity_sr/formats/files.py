@@ -78,7 +78,7 @@ def open_file(path: Path, source: str, request: Request) -> Content:
 def _open_netcdf(path: Path, source: str, layout: TableLayout) -> Content:
     with netcdf_lock(), ExitStack() as stack:
         dataset = stack.enter_context(open_dataset(path, source))
-        if not is_grid(dataset):
+        if not is_grid(dataset, layout):
             return read_netcdf_track(dataset, source, layout)
         grid = as_laid_out(netcdf_grid(dataset, source, layout), layout)
 

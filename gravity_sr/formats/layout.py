@@ -43,3 +43,27 @@ class TableLayout(BaseModel):
     def scale(self) -> float | None:
         """The factor from `units` to mGal, if they are given."""
         return mgal_per_unit(self.units) if self.units else None
+
+    @property
+    def role(self) -> str:
+        """The kind of name that the values have."""
+        return "gravity"
+
+
+class AsStored(TableLayout):
+    """Asks for the values of a depth grid, or of its `codes`, as they are stored.
+
+    `gravity` picks their column, variable or band.
+    """
+
+    codes: bool = False
+
+    @property
+    def scale(self) -> float:
+        """Always 1: the grid's label goes with it, and is read later."""
+        return 1.0
+
+    @property
+    def role(self) -> str:
+        """The kind of name that the values have."""
+        return "codes" if self.codes else "depth"

@@ -1,5 +1,6 @@
 """The ways in: a path, a DataFrame or an xarray object, read as ships or as a grid."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -13,7 +14,7 @@ from gravity_sr.formats.files import open_file
 from gravity_sr.formats.grids.arrays import ArrayFile
 from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.grids.netcdf import netcdf_grid
-from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.layout import AsStored, TableLayout
 from gravity_sr.formats.tables.frames import frame_sheet
 from gravity_sr.formats.text_files import open_sheet
 from gravity_sr.formats.tracks.cruise import Cruise
@@ -23,10 +24,26 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | xr.DataArray | xr.Dataset"
 
+_OF_DEPTH = {
+    "no gravity( anomaly)?": "no depths",
+    "gravity values": "depths",
+    "`gravity": "`depth",
+    "(free-air )?anomaly|(?<=is )gravity": "depth",
+}
+"""The readers' words for what they did not find, and the words when that is a depth grid."""
+
 
 def open_grid(source: Source, layout: TableLayout | None = None) -> Grid:
     """Open a file or an xarray object as a grid, whose values are read as they are asked for."""
-    content = open_content(source, layout, "grid")
+    try:
+        content = open_content(source, layout, "grid")
+    except GravityError as error:
+        if not isinstance(layout, AsStored):
+            raise
+        before, name, cause = str(error).partition(source_name(source))
+        for of_gravity, of_depth in _OF_DEPTH.items():
+            cause = re.sub(of_gravity, of_depth, cause)
+        raise type(error)(f"{before}{name}{cause}") from None
     if not isinstance(content, Grid):
         raise GravityError(
             f"{source_name(source)}: not a grid: it holds points ({content[0].format}) that do "

@@ -11,7 +11,14 @@ from gravity_sr.formats.content import Content, Request, as_cruises, as_laid_out
 from gravity_sr.formats.folders import file_stem, sidecars
 from gravity_sr.formats.grids.gravsoft import read_gravsoft
 from gravity_sr.formats.grids.grid import Grid
-from gravity_sr.formats.grids.xyz import grid_of_points, has_square_cells, is_icgem, read_gdf
+from gravity_sr.formats.grids.xyz import (
+    depth_grid,
+    grid_of_points,
+    has_square_cells,
+    is_icgem,
+    read_gdf,
+)
+from gravity_sr.formats.layout import AsStored
 from gravity_sr.formats.tables.aseg import read_aseg
 from gravity_sr.formats.tables.dialects import GMT_TABLE, dialect_of
 from gravity_sr.formats.tables.sheet import Sheet, read_sheet
@@ -77,7 +84,7 @@ def _verdict(error: GravityError, source: str, is_data: bool) -> GravityError:
 def _open_text(lines: Lines, suffix: str, request: Request) -> Content:
     source, layout = lines.source, request.layout
     if is_icgem(lines):
-        return as_laid_out(read_gdf(lines), layout)
+        return as_laid_out(read_gdf(lines, layout), layout)
     if grid := read_gravsoft(lines, suffix):
         return as_laid_out(grid, layout)
     if dialect_of(lines) == GMT_TABLE:
@@ -102,6 +109,8 @@ def open_sheet(sheet: Sheet, suffix: str, request: Request) -> Content:
     """Return the cruises in a table or, if its points are the nodes of one, the grid."""
     if is_mgd77t(sheet, suffix):
         return read_mgd77t(sheet, request.datums, request.layout)
+    if isinstance(request.layout, AsStored):
+        return as_laid_out(depth_grid(sheet, request.layout), request.layout)
     records, kind, notes = read_table(sheet, request.layout)
     if records.time is None and records.survey is None:
         grid = grid_of_points(sheet.source, records)

@@ -1,4 +1,4 @@
-"""Units of gravity, as people spell them."""
+"""Units of gravity and depth, as people spell them."""
 
 import re
 import unicodedata
@@ -30,6 +30,7 @@ _PHRASES = {
     r"^x?10-": "1e-",
 }
 _OTHER_QUANTITY = r"k?m|kilom|ft|feet|fathoms?|e|e.tv.s|nt|u?-?rad(ians?)?"
+_METRES_PER_UNIT = {"m": 1.0, "km|kilom": 1e3, "ft|feet|foot": 0.3048, "fm|fathoms?": 1.8288}
 _LONGEST_UNIT = 7
 
 
@@ -53,6 +54,13 @@ def mgal_per_unit(units: str) -> float | None:
         if not number and (times := re.fullmatch(rf"(?:{pattern})[x/](?P<by>10+)", name)):
             return factor / float(times["by"])
     return None
+
+
+def metres_per_unit(units: str) -> float | None:
+    """Return the metres in one unit such as "km" or "0.1 m"; None if it is not a length."""
+    number, name = re.findall(r"^(\d*\.?\d+)?(.*)", _plain(units))[0]
+    found = (size for pattern, size in _METRES_PER_UNIT.items() if re.fullmatch(pattern, name))
+    return next(found, 0) * float(number or 1) or None
 
 
 def is_other_quantity(units: str) -> bool:

@@ -51,6 +51,7 @@ class Fusion:
     Args:
         satellite: A path, a catalog name or a DataArray, in mGal.
         reference: Likewise, or a file of coefficients.
+        bathymetry: A depth grid, or a list of them with later ones laid over earlier ones.
         model: A trained model's folder. With none, the packaged network gives the prior.
         transfer: Allow a model that was trained on another satellite product.
         inpainting: Let the network fill the gaps between tracks.
@@ -66,6 +67,7 @@ class Fusion:
         satellite: Any = None,
         reference: Any = None,
         *,
+        bathymetry: Any = None,
         model: PathLike | None = None,
         transfer: bool = False,
         inpainting: bool = True,
@@ -74,7 +76,7 @@ class Fusion:
     ) -> None:
         keys = {"satellite": satellite, "reference": reference, "model": model, "device": device}
         keys |= {"transfer": transfer, "fusion": {"inpainting": inpainting, "sslmf": sslmf}}
-        self._recipe = checked_recipe(keys)
+        self._recipe = checked_recipe(keys | {"bathymetry": bathymetry})
         self._opened = Opened(self._recipe)
         self.fit()
 

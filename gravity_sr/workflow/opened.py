@@ -16,6 +16,7 @@ from gravity_sr.ships.summary import level_warning, summarise_cruise
 from gravity_sr.ships.table import tabulate
 from gravity_sr.workflow.cruise_rules import check_names, rules_of
 from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.stages.depth_sources import check_bathymetry_names, open_seafloor
 from gravity_sr.workflow.stages.distinct import distinct_cruises, read_file
 from gravity_sr.workflow.stages.model import given_model
 from gravity_sr.workflow.stages.plan import check_covers
@@ -30,9 +31,12 @@ class Opened:
         satellite, reference = recipe.satellite, recipe.reference
         check_source(recipe, catalog, "satellite", satellite)
         check_source(recipe, catalog, "reference", reference)
+        check_bathymetry_names(recipe, catalog)
         self.satellite = open_grid(fetch_source(recipe, catalog, satellite), satellite.layout)
         field = open_reference(fetch_source(recipe, catalog, reference), reference.layout)
-        self.fields, self._checked = Fields(self.satellite, field), set[Region | None]()
+        self.seafloor = open_seafloor(recipe, catalog)
+        self.fields = Fields(self.satellite, field, self.seafloor)
+        self._checked = set[Region | None]()
         model = recipe.model and given_model(recipe, find_source(recipe, catalog, satellite))
         self.model = model.folder if model else None
 

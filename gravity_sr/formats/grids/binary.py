@@ -7,7 +7,7 @@ import numpy as np
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.grids.axes import frame_of
-from gravity_sr.formats.grids.grid import Grid, oriented
+from gravity_sr.formats.grids.grid import Grid, Label, oriented
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.tables.names import stated_scale
 
@@ -72,7 +72,9 @@ def _gmt_native(path: Path, start: bytes, source: str, layout: TableLayout) -> G
     units = start[252:332].partition(b"\0")[0].decode("latin-1")
     mgal = layout.scale or stated_scale(source, units, chosen=True) or 1.0
     read = oriented(window, (rows, columns), (True, False))
-    return Grid(source, "GMT native grid", frame_of(source, x, y), read, mgal)
+    return Grid(
+        source, "GMT native grid", frame_of(source, x, y), read, mgal, label=Label("", units)
+    )
 
 
 def _geosoft(path: Path, start: bytes, source: str) -> Grid | None:

@@ -1,9 +1,9 @@
-"""A gravity grid on disk, read a window at a time."""
+"""A grid on disk, read a window at a time."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,11 +39,22 @@ def oriented(window: Window, shape: tuple[int, int], flip: tuple[bool, bool]) ->
     return read
 
 
+class Label(NamedTuple):
+    """What a file calls its values."""
+
+    name: str = ""
+    units: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self))
+
+
 @dataclass(frozen=True)
 class Grid:
     """Values in mGal on rows from south to north. `scale` turns stored values into mGal.
 
-    `missing` is a stored value that means "no reading", besides NaN and the usual codes.
+    `missing` is a stored value that means "no reading", besides NaN and the usual codes. A depth
+    grid has `usual_codes` false, as -999 m is a real elevation.
     """
 
     source: str
@@ -54,6 +65,8 @@ class Grid:
     notes: tuple[str, ...] = ()
     resources: ExitStack = field(default_factory=ExitStack)
     missing: float | None = None
+    label: Label = field(default_factory=Label)
+    usual_codes: bool = True
 
     def __enter__(self) -> Self:
         return self
@@ -86,7 +99,7 @@ class Grid:
         rows, columns = self.shape
         height = max(BAND_CELLS // columns, 1)
         for row in range(0, rows, height):
-            yield row, self._stored(slice(row, min(row + height, rows)), slice(0, columns))
+            yield row, self.values(slice(row, min(row + height, rows)), slice(0, columns))
 
     def sample(self, lon: ArrayLike, lat: ArrayLike, order: int = 3) -> np.ndarray:
         """Return mGal at points, by cubic spline or bilinearly (order 1).
@@ -123,30 +136,31 @@ class Grid:
             if same_step and np.abs(offsets).max() < COINCIDENT_CELLS:
                 rows, columns = np.rint(row).astype(int), np.rint(column).astype(int)
                 if (np.diff(rows) == 1).all():
-                    return self._nodes(rows, columns)
+                    return self.nodes(rows, columns)
         return self.sample(lattice.lon, lattice.lat[:, None]).astype(np.float32)
 
-    def _stored(self, rows: slice, columns: slice) -> np.ndarray:
+    def values(self, rows: slice, columns: slice) -> np.ndarray:
+        """Return a window that lies within the grid, scaled, as float32."""
         try:
             values = np.array(self.window(rows, columns), np.float32)
         except (OSError, RuntimeError) as error:
             raise GravityError(f"{self.source}: damaged or cut off ({error})") from error
         if self.missing is not None:
             values[np.isclose(values, self.missing)] = np.nan
-        if (large := np.abs(values) >= 999 / self.scale).any():
+        if self.usual_codes and (large := np.abs(values) >= 999 / self.scale).any():
             values[large] = np.where(is_fill(values[large]), np.nan, values[large])
         if self.scale != 1:
             values *= self.scale
         return values
 
-    def _nodes(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def nodes(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Return the values at consecutive rows and any columns, NaN where there is no node."""
         values = np.full((len(rows), len(columns)), np.nan, np.float32)
         if self.frame.wraps:
             columns = columns % self.shape[1]
         for row_to, row_from in _runs(rows, self.shape[0]):
             for column_to, column_from in _runs(columns, self.shape[1]):
-                values[row_to, column_to] = self._stored(row_from, column_from)
+                values[row_to, column_to] = self.values(row_from, column_from)
         return values
 
     def _interpolate(
@@ -156,7 +170,7 @@ class Grid:
         rows = rows[(rows >= 0) & (rows < self.shape[0])]
         if not self.frame.wraps:
             columns = columns[(columns >= 0) & (columns < self.shape[1])]
-        nodes = self._nodes(rows, columns).astype(float)
+        nodes = self.nodes(rows, columns).astype(float)
         holes = np.isnan(nodes)
         where = np.stack([row - rows[0], column - columns[0]])
         if holes.all():

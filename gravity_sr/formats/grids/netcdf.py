@@ -1,6 +1,7 @@
 """NetCDF grids: CF and COARDS, and GMT's old one-dimensional layout."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,16 @@ import numpy as np
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import MAX_GRID_CELLS, check_size
 from gravity_sr.formats.grids.axes import frame_of
-from gravity_sr.formats.grids.grid import Grid, Window, oriented
+from gravity_sr.formats.grids.grid import Grid, Label, Window, oriented
 from gravity_sr.formats.grids.mercator import mercator_cut
-from gravity_sr.formats.layout import TableLayout
+from gravity_sr.formats.layout import AsStored, TableLayout
 from gravity_sr.formats.netcdf_file import floats, label
 from gravity_sr.formats.tables.names import find_column, stated_scale
 
 
-def is_grid(dataset: Any) -> bool:
+def is_grid(dataset: Any, layout: TableLayout) -> bool:
     """Tell a grid from a track."""
-    return "x_range" in dataset.variables or bool(_surfaces(dataset))
+    return "x_range" in dataset.variables or bool(_surfaces(dataset, layout))
 
 
 def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
@@ -59,8 +60,11 @@ def netcdf_grid(dataset: Any, source: str, layout: TableLayout) -> Grid:
     scale = layout.scale or stated_scale(source, name, units, chosen=True)
     remarks = f"{label(y_axis, 'long_name')} {label(dataset, 'description', 'history')}"
     if crs is None and "Mercator" in remarks and "degree" not in label(y_axis, "units"):
-        return mercator_cut(source, x, y, read, remarks, scale)
-    return Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale or 1.0)
+        grid = mercator_cut(source, x, y, read, remarks, scale)
+    else:
+        grid = Grid(source, "NetCDF grid", frame_of(source, x, y, crs), read, scale or 1.0)
+    title = label(variable, "long_name") if variable.name in ("z", "Band1") else variable.name
+    return replace(grid, label=Label(title, units or _bracketed(label(variable, "long_name"))))
 
 
 def _across_seam(x: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
@@ -101,7 +105,7 @@ def _coordinate(dataset: Any, dimension: str, layout: TableLayout) -> Any:
     return max(along, key=lambda v: (abs(_eastness(v, layout)), v.name == dimension), default=None)
 
 
-def _surfaces(dataset: Any) -> list[str]:
+def _surfaces(dataset: Any, layout: TableLayout) -> list[str]:
     """Return the names of the numeric variables with two long dimensions."""
     bounds = {label(variable, "bounds") for variable in dataset.variables.values()}
     return [
@@ -109,13 +113,13 @@ def _surfaces(dataset: Any) -> list[str]:
         for name, variable in dataset.variables.items()
         if len(_plane(variable)) == 2
         and np.dtype(variable.dtype).kind in "fiu"
-        and variable.dtype != np.int8
+        and (variable.dtype != np.int8 or isinstance(layout, AsStored))
         and name not in bounds
     ]
 
 
 def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
-    names = _surfaces(dataset)
+    names = _surfaces(dataset, layout)
     if not names:
         raise GravityError(f"{source}: not a grid: it has no two-dimensional variable")
     if (
@@ -126,10 +130,10 @@ def _gravity_variable(dataset: Any, source: str, layout: TableLayout) -> Any:
         raise GravityError(f"{source}: no variable {layout.gravity} among {', '.join(names)}")
     if len(names) == 1:
         return dataset[names[0]]
-    for name in (layout.gravity, "gravity"):
+    for name in (layout.gravity, layout.role):
         if name in names:
             return dataset[name]
-    found = find_column(source, names, "gravity")
+    found = find_column(source, names, layout.role)
     if found is None and "z" not in names:
         raise GravityError(
             f"{source}: cannot tell which of {', '.join(names)} is the free-air anomaly; "
@@ -195,4 +199,5 @@ def _old_style(dataset: Any, source: str, layout: TableLayout) -> Grid:
     if "Mercator" in remarks and "degree" not in label(dataset["y_range"], "units"):
         scale = scale if layout.scale or _bracketed(text) else None  # img2grd lists every unit.
         return mercator_cut(source, x, y, read, remarks, scale)
-    return Grid(source, "old-style GMT grid", frame_of(source, x, y), read, scale or 1.0)
+    frame = frame_of(source, x, y)
+    return Grid(source, "old-style GMT grid", frame, read, scale or 1.0, label=Label("", text))

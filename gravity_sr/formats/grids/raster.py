@@ -10,7 +10,7 @@ import numpy as np
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import MAX_GRID_CELLS, NoGravityError, check_size
 from gravity_sr.formats.grids.axes import frame_of
-from gravity_sr.formats.grids.grid import Grid, oriented
+from gravity_sr.formats.grids.grid import Grid, Label, oriented
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.tables.names import stated_scale
 
@@ -52,7 +52,7 @@ def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid
     check_size(source, rows * columns, MAX_GRID_CELLS, "cells")
     transform = raster.rio.transform()
     eight_bits = raster.encoding.get("rasterio_dtype") == "uint8" and "units" not in raster.attrs
-    if eight_bits or (
+    if (eight_bits and layout.role != "codes") or (
         transform.is_identity and np.dtype(raster.encoding["rasterio_dtype"]).kind == "u"
     ):
         raster.close()
@@ -60,6 +60,7 @@ def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid
     band = _band(source, raster, layout) if bands > 1 else 0
     units = raster.attrs.get("units", "")
     units = units if isinstance(units, str) else units[band] or ""
+    name = raster.attrs.get("long_name", "")
     if transform.is_identity or transform.b or transform.d:
         raise GravityError(f"{source}: it is rotated or has no coordinates; use gdalwarp on it")
     x = np.sort(transform.c + transform.a * (np.arange(columns) + 0.5))
@@ -75,6 +76,7 @@ def open_raster(path: Path, source: str, layout: TableLayout, kind: str) -> Grid
         frame_of(source, x, y, crs),
         oriented(window, (rows, columns), (transform.e < 0, transform.a < 0)),
         layout.scale or stated_scale(source, "", units) or 1.0,
+        label=Label(name if isinstance(name, str) else name[band] or "", units),
     )
     grid.resources.callback(raster.close)
     return grid
@@ -98,7 +100,7 @@ def _check_gxf(path: Path, source: str) -> None:
         header = file.read(20_000).decode("latin-1").partition("#GRID")[0]
     for key, plain in (
         ("SENSE", r"\+?1"),
-        ("TRANSFORM", r"1(\.0*)?[\s,]+0(\.0*)?([\s,]+\"?mGal\"?)?"),
+        ("TRANSFORM", r"1(\.0*)?[\s,]+0(\.0*)?([\s,]+\"?(mGal|m)\"?)?"),
     ):
         found = re.search(rf"#{key}\s+(.*)", header)
         if found and not re.fullmatch(plain, found[1].strip(), re.IGNORECASE):

@@ -1,16 +1,22 @@
 """Grids written as text: xyz dumps, Scripps extracts on Mercator rows, and ICGEM's .gdf."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.grids.axes import Geographic
-from gravity_sr.formats.grids.grid import Grid
-from gravity_sr.formats.tables.names import stated_scale
+from gravity_sr.formats.grids.grid import Grid, Label
+from gravity_sr.formats.layout import AsStored, TableLayout
+from gravity_sr.formats.tables.names import find_column, stated_scale
+from gravity_sr.formats.tables.sheet import Sheet
 from gravity_sr.formats.tables.text import Fields, Lines
+from gravity_sr.formats.tracks.columns import choose_columns
 from gravity_sr.formats.tracks.cruise import Records
+from gravity_sr.formats.tracks.positions import read_positions
+from gravity_sr.formats.tracks.table import checked_width
 from gravity_sr.geometry import Region
 
 LEAST_FILL = 0.1
@@ -43,6 +49,24 @@ def grid_of_points(source: str, records: Records) -> Grid | None:
     return Grid(source, "xyz grid", frame, lambda rows, columns: values[rows, columns])
 
 
+def depth_grid(sheet: Sheet, layout: AsStored) -> Grid:
+    """Return the grid of a table's depths, or of their codes, as they are written."""
+    if layout.gravity is None:
+        named = find_column(sheet.source, sheet.names, layout.role)
+        layout = layout if named is None else layout.model_copy(update={"gravity": named + 1})
+    columns = choose_columns(sheet, checked_width(sheet), layout)
+    values = sheet.fields.numbers(columns.gravity, "depth")
+    notes = sheet.fields.check_last_line(columns.gravity, values)
+    lon, lat = read_positions(sheet, columns.lon, columns.lat)
+    grid = grid_of_points(sheet.source, Records(lon, lat, values))
+    if grid is None:
+        raise GravityError(
+            f"{sheet.source}: not a grid: its points do not lie on evenly spaced rows and columns; "
+            "gmt blockmedian -C or gmt xyz2grd makes one of soundings"
+        )
+    return replace(grid, notes=notes, label=Label(sheet.label(columns.gravity)))
+
+
 def has_square_cells(grid: Grid) -> bool:
     """Tell a grid from parallel survey lines, whose readings are much closer than the lines."""
     ratio = grid.frame.x.step / grid.frame.y.step
@@ -64,7 +88,7 @@ def _listed_columns(source: str, listed: list[tuple[str, str, str]]) -> list[int
     return [names.index("longitude"), names.index("latitude"), value]
 
 
-def read_gdf(lines: Lines) -> Grid:
+def read_gdf(lines: Lines, layout: TableLayout) -> Grid:
     """Read ICGEM's gravity anomalies: a grid, or user-defined points that lie on one."""
     source, head = lines.source, lines.head(300)
     end = next(row for row, line in enumerate(head) if line.startswith("end_of_head"))
@@ -79,7 +103,8 @@ def read_gdf(lines: Lines) -> Grid:
         header |= {"functional": listed[columns[2]][1], "unit": listed[columns[2]][2]}
     elif "gridstep" not in header and "grid_format" not in header:
         raise GravityError(f"{source}: an ICGEM file, but not a grid (coefficients?)")
-    if not re.match(_FREE_AIR, functional := header.get("functional", "gravity_anomaly")):
+    functional = header.get("functional", "gravity_anomaly")
+    if not re.match(_FREE_AIR, functional) and not isinstance(layout, AsStored):
         raise NoGravityError(
             f"{source}: no gravity anomaly: it holds {functional}; ask ICGEM for gravity_anomaly"
         )
@@ -98,9 +123,10 @@ def read_gdf(lines: Lines) -> Grid:
     fields.check_last_line(columns[2], values)
     if re.fullmatch(r"-?\d+\.?\d*", header.get("gapvalue", "")):
         values[values == float(header["gapvalue"])] = np.nan
-    scale = stated_scale(source, "", header.get("unit", "")) or 1.0
+    label = Label(functional, header.get("unit", ""))
+    scale = layout.scale or stated_scale(source, "", label.units) or 1.0
     grid = grid_of_points(source, Records(lon, lat, values))
     if grid is None:
         raise GravityError(f"{source}: its ICGEM points do not lie on a regular grid")
     notes = (f"{header.get('modelname', 'model')} to degree {header.get('max_used_degree', '?')}",)
-    return Grid(source, "ICGEM grid", grid.frame, grid.window, scale, notes)
+    return Grid(source, "ICGEM grid", grid.frame, grid.window, scale, notes, label=label)

@@ -27,6 +27,14 @@ PATTERNS = {
     "quality": (r"graqualco|navqualco|gqc|nqc",),
     "invalid": (r"dnv(flag)?|datanotvalid(flag)?",),
     "zone": (r"tz|timezone|(utc|gmt|tz|timezone)offset(h|hours)?",),
+    "depth": (
+        r"(corr|corrected)(water)?depth(m|km|met(er|re)s)?",
+        r"(water|sea(floor|bed)|bottom|cent(er|re)(beam)?|mb)?(depth|bathy(metry)?)"
+        r"(water)?(m|km|met(er|re)s)?",
+        r"(elev(ation)?|topo(graphy)?|altitude|height|relief)(m|km|met(er|re)s)?",
+        r"z(m|km)?",
+    ),
+    "codes": (r"tid|sid", r"z"),
     "units": (r"(faa|freeair|grav|gravity|anomaly)?(units?|scale|scalefactor|multiplier)",),
 }
 """For each role, patterns from the surest name to the vaguest."""

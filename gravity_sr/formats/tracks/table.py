@@ -26,7 +26,7 @@ _LEAST_PER_EVENT = 10
 
 def read_table(sheet: Sheet, layout: TableLayout) -> tuple[Records, str, tuple[str, ...]]:
     """Return the table's records, the name of its format, and notes on how it was read."""
-    written, width = sheet.fields, _checked_width(sheet)
+    written, width = sheet.fields, checked_width(sheet)
     if sheet.format == PANGAEA:
         sheet = replace(sheet, fields=written.without(f"^{_QUALITY_PREFIX}", r"\1"))
     fields, columns = sheet.fields, choose_columns(sheet, width, layout)
@@ -69,7 +69,7 @@ def _suspect(sheet: Sheet, written: Fields, columns: Columns) -> np.ndarray:
     return suspect
 
 
-def _checked_width(sheet: Sheet) -> int:
+def checked_width(sheet: Sheet) -> int:
     """Return the number of columns, refusing a row that has more or fewer."""
     fields = sheet.fields
     usual = int(np.bincount(fields.counts).argmax())

@@ -9,12 +9,13 @@ from gravity_sr.workflow.recipe.rules import (
 )
 from gravity_sr.workflow.recipe.run import Recipe
 from gravity_sr.workflow.recipe.section import parse_region
-from gravity_sr.workflow.recipe.sources import Entry, InMemory
+from gravity_sr.workflow.recipe.sources import DepthEntry, Entry, InMemory
 from gravity_sr.workflow.recipe.training import Training
 
 __all__ = [
     "CleaningRules",
     "CruiseRules",
+    "DepthEntry",
     "Entry",
     "FusionRules",
     "Holdout",

@@ -16,6 +16,7 @@ from gravity_sr.workflow.recipe import Entry, Recipe
 
 SECTIONS = {
     **dict.fromkeys(("ships", "satellite", "reference", "truth"), Entry),
+    "bathymetry": recipe.DepthEntry,
     "cleaning": recipe.CleaningRules,
     "cruises": recipe.CruiseRules,
     "exclude": recipe.Stretch,

@@ -11,7 +11,7 @@ from pydantic import (
 
 from gravity_sr.workflow.recipe.rules import CleaningRules, CruiseRules, FusionRules, Holdout
 from gravity_sr.workflow.recipe.section import Box, Lower, Section, as_list
-from gravity_sr.workflow.recipe.sources import Entry, Name
+from gravity_sr.workflow.recipe.sources import DepthEntry, Entry, Name
 from gravity_sr.workflow.recipe.training import Training
 
 
@@ -21,6 +21,7 @@ class Recipe(Section):
     region: Box | None = None
     satellite: Entry = Entry(path="ssv32.1")
     reference: Entry = Entry(path="egm2008")
+    bathymetry: Annotated[list[DepthEntry], BeforeValidator(as_list)] = []
     ships: Annotated[list[Entry], BeforeValidator(as_list)] = []
     model: Name | None = None
     transfer: bool = False

@@ -10,7 +10,14 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats import Grid
 from gravity_sr.formats.checks import check_satellite
 from gravity_sr.geometry import Lattice, Region
+from gravity_sr.geometry.fields import Fields
 from gravity_sr.workflow.recipe import Recipe
+from gravity_sr.workflow.stages.depth_sources import (
+    DepthSource,
+    check_bathymetry_names,
+    find_bathymetry,
+    seafloor,
+)
 from gravity_sr.workflow.stages.model import Model, given_model
 from gravity_sr.workflow.stages.sources import (
     ShipFile,
@@ -39,6 +46,7 @@ class Plan:
     ships: list[ShipFile]
     model: Model | None
     lattice: Lattice | None
+    bathymetry: tuple[DepthSource, ...] = ()
 
     @classmethod
     def of(cls, recipe: Recipe, *, needs_region: bool) -> Self:
@@ -50,6 +58,7 @@ class Plan:
         check_source(recipe, catalog, "reference", recipe.reference)
         if recipe.truth:
             check_source(recipe, catalog, "satellite", recipe.truth)
+        check_bathymetry_names(recipe, catalog)
         ships = find_ships(recipe, catalog)
         satellite = find_source(recipe, catalog, recipe.satellite)
         model = given_model(recipe, satellite)
@@ -58,7 +67,12 @@ class Plan:
             check_covers(satellite.grid(), satellite.name, lattice.region)
         reference = find_source(recipe, catalog, recipe.reference)
         truth = find_source(recipe, catalog, recipe.truth) if recipe.truth else None
-        return cls(recipe, satellite, reference, truth, ships, model, lattice)
+        bathymetry = find_bathymetry(recipe, catalog)
+        return cls(recipe, satellite, reference, truth, ships, model, lattice, bathymetry)
+
+    def fields(self) -> Fields:
+        """Return the grids, which a process opens once."""
+        return Fields(self.satellite.grid(), self.reference.field(), seafloor(self.bathymetry))
 
     @property
     def output(self) -> Path:
@@ -71,6 +85,7 @@ class Plan:
         inputs = {
             "satellite": self.satellite,
             "reference": self.reference,
+            "bathymetry": self.bathymetry,
             "truth": self.truth,
             "ships": sorted(file.key for file in self.ships),
             "model": self.model and self.model.key,
@@ -99,6 +114,7 @@ class Plan:
         name = f"satellite {self.satellite.path}"
         region = self.lattice.region if self.lattice else None
         check_satellite(name, self.satellite.grid(), self.reference.field(), region)
+        seafloor(self.bathymetry)
 
     def check_disk(self, written: int) -> int:
         """Return the estimated bytes, refusing if those not yet `written` will not fit."""

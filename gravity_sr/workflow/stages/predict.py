@@ -11,6 +11,7 @@ from gravity_sr.fusion.surface import with_halo
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Estimate, Fields
 from gravity_sr.sdrl.prior import Prior
+from gravity_sr.workflow.stages.depth_sources import DepthSource, seafloor
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
 from gravity_sr.workflow.stages.sources import Source
@@ -33,6 +34,7 @@ class Inputs:
     weights: tuple[str, str]
     model: Path | None = field(compare=False)
     device: str = field(compare=False)
+    bathymetry: tuple[DepthSource, ...] = ()
 
     @classmethod
     def of(cls, plan: Plan, model: Model | None) -> Self:
@@ -42,11 +44,13 @@ class Inputs:
             (model.key if model else packaged, packaged),
             model.folder if model else None,
         )
-        return cls(plan.satellite, plan.reference, weights, folder, plan.recipe.device)
+        return cls(
+            plan.satellite, plan.reference, weights, folder, plan.recipe.device, plan.bathymetry
+        )
 
     def fields(self) -> Fields:
         """Return the grids, which a process opens once."""
-        return Fields(self.satellite.grid(), self.reference.field())
+        return Fields(self.satellite.grid(), self.reference.field(), seafloor(self.bathymetry))
 
     def prior(self) -> Prior:
         """Return the network on the satellite grid."""

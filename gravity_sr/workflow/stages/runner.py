@@ -95,7 +95,7 @@ def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
             from gravity_sr.device import torch_device
 
             client.run(torch_device, "cuda")
-    key = digest(plan.satellite, plan.reference, plan.lattice)
+    key = digest(plan.satellite, plan.reference, plan.bathymetry, plan.lattice)
     workspace.build("check", [Piece(key, lambda _: plan.check_data())], here=True)
 
 

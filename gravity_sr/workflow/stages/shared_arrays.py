@@ -9,6 +9,7 @@ import numpy as np
 
 from gravity_sr.formats import Grid
 from gravity_sr.formats.grids.axes import Frame
+from gravity_sr.formats.grids.grid import Label
 from gravity_sr.products.layout import PRIVATE
 
 _written: dict[tuple[Path, str], "SharedArray"] = {}
@@ -16,16 +17,24 @@ _written: dict[tuple[Path, str], "SharedArray"] = {}
 
 @dataclass(frozen=True)
 class SharedArray:
-    """A grid's values in mGal, as a .npy file."""
+    """A grid's values, as a .npy file."""
 
     name: str
     file: Path
     frame: Frame
+    label: Label
 
     def open(self) -> Grid:
         """Return the grid, mapped into memory."""
         values = np.load(self.file, mmap_mode="r")
-        return Grid(self.name, "array", self.frame, lambda rows, columns: values[rows, columns])
+        return Grid(
+            self.name,
+            "array",
+            self.frame,
+            lambda rows, columns: values[rows, columns],
+            label=self.label,
+            usual_codes=False,
+        )
 
 
 def share(grid: Grid, output: Path, content: str) -> SharedArray:
@@ -38,7 +47,7 @@ def share(grid: Grid, output: Path, content: str) -> SharedArray:
         for row, band in grid.bands():
             values[row : row + len(band)] = band
         values.flush()
-        _written[output, content] = SharedArray(grid.source, file, grid.frame)
+        _written[output, content] = SharedArray(grid.source, file, grid.frame, grid.label)
     return _written[output, content]
 
 

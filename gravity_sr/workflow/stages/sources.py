@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gravity_sr.catalog import Catalog
+from gravity_sr.catalog.cache import remembered_sha256
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import (
     Cruise,
@@ -26,14 +27,15 @@ from gravity_sr.workflow.recipe import Entry, InMemory, Recipe
 from gravity_sr.workflow.recipe.sources import Data
 from gravity_sr.workflow.stages.claims import Claims
 from gravity_sr.workflow.stages.shared_arrays import SharedArray, remove_shared, share
-from gravity_sr.workflow.workspace import digest, file_digest
+from gravity_sr.workflow.workspace import digest
 
 
 @dataclass(frozen=True)
 class Source:
     """A grid or a set of coefficients. `content` is a digest of its values and its layout.
 
-    Data in memory reaches other processes as a file within the `output` folder.
+    Data in memory reaches other processes as a file within the `output` folder. `sha256` is
+    its file's, and empty if it is not one file. `citation` is the catalog's.
     """
 
     name: str
@@ -41,6 +43,8 @@ class Source:
     data: Path | Data | SharedArray = field(compare=False, repr=False)
     layout: TableLayout = field(compare=False, repr=False)
     output: Path = field(compare=False, repr=False)
+    sha256: str = field(default="", compare=False, repr=False)
+    citation: str = field(default="", compare=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         if isinstance(self.data, Data):
@@ -61,7 +65,7 @@ class Source:
         return _opened(self, as_reference=True)
 
 
-@lru_cache(4)
+@lru_cache(16)
 def _opened(source: Source, as_reference: bool) -> Field:
     if isinstance(source.data, SharedArray):
         return source.data.open()
@@ -70,7 +74,10 @@ def _opened(source: Source, as_reference: bool) -> Field:
 
 def close_sources() -> None:
     """Let go of the open files, so that the caller may replace them."""
+    from gravity_sr.workflow.stages.depth_sources import seafloor
+
     _opened.cache_clear()
+    seafloor.cache_clear()
     remove_shared()
 
 
@@ -82,7 +89,8 @@ def check_source(recipe: Recipe, catalog: Catalog, kind: str, entry: Entry) -> N
         raise GravityError(f"{kind}: {name} is in the catalog as {catalog[name].kind}")
     if name not in catalog and not recipe.path(name).is_file():
         known = ", ".join(entry.name for entry in catalog if entry.kind == kind)
-        raise GravityError(f"{kind}: {recipe.path(name)} is neither a file nor one of {known}")
+        cause = f"is neither a file nor one of {known}" if known else "is not a file"
+        raise GravityError(f"{kind}: {recipe.path(name)} {cause}")
 
 
 def fetch_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Path | Data:
@@ -95,16 +103,18 @@ def fetch_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Path | Data:
 def find_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Source:
     """Return the entry's grid or coefficients, under its catalog name or else its file's."""
     data, name = fetch_source(recipe, catalog, entry), str(entry.path)
+    sha256, citation = "", catalog[name].citation if name in catalog else ""
     if isinstance(data, Path):
         name = catalog[name].name if name in catalog else data.name
         files = reference_files(data) if holds_coefficients(data) else [data]
-        content = [file_digest(file) for file in files]
+        content = [remembered_sha256(file) for file in (*files, *sidecars(data))]
+        sha256 = content[files.index(data)] if data in files else content[0]
     else:
         grid = open_grid(data, entry.layout)
-        content = [digest(grid.frame.name, grid.region.bounds, grid.shape)]
+        content = [digest(grid.frame.name, grid.region.bounds, grid.shape, grid.label.units)]
         content += [digest(band) for _, band in grid.bands()]
     output = recipe.path(recipe.output)
-    return Source(name, digest(content, entry.layout), data, entry.layout, output)
+    return Source(name, digest(content, entry.layout), data, entry.layout, output, sha256, citation)
 
 
 @dataclass(frozen=True)
@@ -121,6 +131,12 @@ class ShipFile:
     claims: Claims
     own: bool = False
     cruises: tuple[Cruise, ...] = field(default=(), compare=False, repr=False)
+    citation: str = field(default="", compare=False, repr=False)
+
+    @property
+    def sha256(self) -> str:
+        """Its file's; empty for data in memory."""
+        return "" if self.cruises else remembered_sha256(self.path)
 
     @property
     def key(self) -> str:
@@ -128,7 +144,7 @@ class ShipFile:
         if self.cruises:
             parts = (part for c in self.cruises for part in (c.name, c.notes, c.readings))
             return digest(self.path.name, self.cruises[0].gridded, *parts)
-        content = [file_digest(file) for file in (self.path, *sidecars(self.path))]
+        content = [remembered_sha256(file) for file in (self.path, *sidecars(self.path))]
         return digest(self.path.name, self.layout, content)
 
 
@@ -142,16 +158,17 @@ def find_ships(recipe: Recipe, catalog: Catalog) -> list[ShipFile]:
     for entry in sorted(recipe.ships, key=lambda entry: entry.path in catalog):
         if isinstance(name := entry.path, InMemory):
             continue
-        path = recipe.path(name)
+        path, citation = recipe.path(name), ""
         if name in catalog and not path.exists():
             check_source(recipe, catalog, "ships", entry)
-            path = catalog.fetch(name)
+            path, citation = catalog.fetch(name), catalog[name].citation
         if path.is_file():
-            found[path.resolve()] = ShipFile(path, entry.layout, True, claims)
+            found[path.resolve()] = ShipFile(path, entry.layout, True, claims, citation=citation)
             continue
         for file in _files_within(recipe, path, name):
             if (real := file.resolve()) not in found:
-                found[real] = ShipFile(file, entry.layout, False, claims, is_own_product(file))
+                own = is_own_product(file)
+                found[real] = ShipFile(file, entry.layout, False, claims, own, citation=citation)
     # A shell's glob names header files too; each is read with its data.
     headers = {header.resolve() for file in found.values() for header in sidecars(file.path)}
     return [file for path, file in found.items() if path not in headers] + _held(recipe, claims)
@@ -177,7 +194,8 @@ def _held(recipe: Recipe, claims: Claims) -> list[ShipFile]:
 
 def _files_within(recipe: Recipe, path: Path, name: str) -> list[Path]:
     """Return the files of a folder or a glob, but for the recipe's own grids and output."""
-    grids = (entry.path for entry in (recipe.satellite, recipe.reference, recipe.truth) if entry)
+    grids = [entry.path for entry in (recipe.satellite, recipe.reference, recipe.truth) if entry]
+    grids += [path for e in recipe.bathymetry for path in (e.path, e.tid, e.sid) if path]
     others = {recipe.path(grid).resolve() for grid in grids if isinstance(grid, str)}
     output = recipe.path(recipe.output).resolve()
     inside = path.resolve().is_relative_to(output)
