@@ -16,6 +16,8 @@ MAX_GRID_CELLS = 10_000_000_000
 MAX_READINGS = 100_000_000
 """Records or cells of a binary ship file, which is loaded whole."""
 
+DEEPEST_M = 11_500
+
 _NINES = [float("9" * whole + "." + "9" * part) for whole in range(2, 10) for part in range(5)]
 _FILLS = np.array([*_NINES, 32767, 32768, 32000], np.float32)
 

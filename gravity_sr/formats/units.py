@@ -63,6 +63,12 @@ def metres_per_unit(units: str) -> float | None:
     return next(found, 0) * float(number or 1) or None
 
 
+def stated_metres(name: str, units: str = "") -> float | None:
+    """Return the metres in the unit of a label such as "depth_km", "z [m]" or "elevation (m)"."""
+    texts = [units, *re.findall(r"[\[(]([^\])]*)[\])]", f"{units} {name}")]
+    return next(filter(None, map(metres_per_unit, [*texts, re.split("[_ ]", name)[-1]])), None)
+
+
 def is_other_quantity(units: str) -> bool:
     """Tell whether these are the units of a depth, a gradient, a deflection or a magnetic field."""
     return bool(re.fullmatch(_OTHER_QUANTITY, _plain(units)))

@@ -109,3 +109,20 @@ def test_sizes_past_the_limits_are_refused_unread(tmp_path):
     for name in ("huge.xyz", "huge.nc"):
         with pytest.raises(GravityError, match=f"{name}: .* over the limit"):
             open_grid(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        "\t\t\t\t4100" + "\t" * 13,
+        "\t1\t1\t5.4\t4100\t59\t1\t1\t41000\t\t12\t1\t3\t8\t1\t979000\t2\t",
+    ],
+)
+def test_an_mgd77t_row_broken_anywhere_loses_no_reading_quietly(folder, middle):
+    lines = m77t().replace("\t\t\t\t4100" + "\t" * 13, middle).splitlines(keepends=True)
+    before, row, after = M77T_NAMES + "".join(lines[:5]), lines[5], "".join(lines[6:12])
+    assert len(attempt(folder / "a.m77t", before + row + after)[0]) == 12
+    for at in range(row.index("-109"), len(row) - 1):
+        for rest in (row[at:], row[at + 1 :]):
+            faa, words = attempt(folder / "a.m77t", f"{before}{row[:at]}\n{rest}{after}")
+            assert re.search("line [78]:", words) if faa is None else len(faa) == 12

@@ -164,3 +164,28 @@ def test_the_same_cruise_counts_once(save):
     assert find_duplicates(tables) == {0: 3, 2: 3, 4: 3}
     assert same_cruise(TRACK, TRACK.round({"lon": 4, "lat": 4}))
     assert not same_cruise(TRACK[:25], TRACK[15:])
+
+
+def _with_depths(depths):
+    fixed = (
+        f"{a[:51]}{b:06.0f}{a[57:]}\n" for a, b in zip(a77().splitlines(), depths * 10, strict=True)
+    )
+    tabbed = (
+        a.replace("\t4100", f"\t{b}") + "\n"
+        for a, b in zip(m77t().splitlines(), depths, strict=True)
+    )
+    yield from ("".join(fixed), "".join(tabbed))
+    yield TRACK.assign(depth=depths).to_csv(index=False)
+    yield TRACK.assign(**{"Bathymetry (km)": -depths / 1000}).to_csv(index=False)
+
+
+def test_soundings_come_as_positive_metres_and_leave_the_fingerprint_alone(save):
+    depths = np.r_[99999.0, 0, 999, 4000 + 1.5 * np.arange(37)]
+    (plain,) = read_ships(save(a77()))
+    assert "depth" not in plain.readings
+    for text in _with_depths(depths):
+        (cruise,) = read_ships(save(text))
+        np.testing.assert_allclose(cruise.readings["depth"], np.r_[np.nan, np.nan, depths[2:]])
+        assert cruise.fingerprint == plain.fingerprint
+    (cruise,) = read_ships(save(TRACK.assign(depth="deep").to_csv(index=False)))
+    assert_track(cruise)

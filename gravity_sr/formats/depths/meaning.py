@@ -8,14 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from gravity_sr.errors import GravityError
-from gravity_sr.formats.base import is_fill
+from gravity_sr.formats.base import DEEPEST_M, is_fill
 from gravity_sr.formats.depths.layout import DepthLayout
 from gravity_sr.formats.grids.grid import BAND_CELLS, Grid
 from gravity_sr.formats.tables.names import matching
-from gravity_sr.formats.units import find_units, metres_per_unit
+from gravity_sr.formats.units import find_units, metres_per_unit, stated_metres
 from gravity_sr.geometry import KM_PER_DEGREE
 
-DEEPEST_M = 11_500
 SAMPLES = 4000
 ONE_SIGN = 0.9
 """The share of the sea that must lie on one side of zero. A shoreline is never exact."""
@@ -30,7 +29,7 @@ def as_elevation(stored: Grid, layout: DepthLayout) -> Grid:
     if not layout.units:
         _check_label(stored)
     sample = Sample.of(stored)
-    metres = metres_per_unit(layout.units or "") or _stated_metres(stored)
+    metres = metres_per_unit(layout.units or "") or stated_metres(*stored.label)
     sign = {"up": 1, "down": -1}.get(layout.positive or "") or sample.sign(stored)
     metres = metres or sample.metres(stored)
     if (deepest := np.percentile(np.abs(sample.values), 90) * metres) > DEEPEST_M:
@@ -47,7 +46,7 @@ def as_elevation(stored: Grid, layout: DepthLayout) -> Grid:
 def _check_label(grid: Grid) -> None:
     name, units = grid.label.name, grid.label.units
     if find_units(f"{name} {units}")[1] or (
-        name and matching([name], "gravity") and not _stated_metres(grid)
+        name and matching([name], "gravity") and not stated_metres(name, units)
     ):
         raise GravityError(f"{grid.source}: it holds gravity ({grid.label}), not depths")
     if re.fullmatch(r"(?i)tid|sid", name):
@@ -57,13 +56,6 @@ def _check_label(grid: Grid) -> None:
         )
     if re.search(r"(?i)\b(nt|e.tv.s|[uµμ]?rad(ians?)?)\b", units):
         raise GravityError(f"{grid.source}: its values are in {units!r}, so they are not depths")
-
-
-def _stated_metres(grid: Grid) -> float | None:
-    """Return the unit in a label such as "depth_km", "z [m]" or "elevation (m)"."""
-    name, units = grid.label.name, grid.label.units
-    texts = [units, *re.findall(r"[\[(]([^\])]*)[\])]", f"{units} {name}"), name.split("_")[-1]]
-    return next(filter(None, map(metres_per_unit, texts)), None)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,11 @@ ZONES = r"ship|local|loc|lt|lst|[aecmph]k?[sd]t|a[ecw][sd]t|[cew]es?t|[bijk]st|n
 
 _WHEN = rf"(iso|utc|gmt|ut|unix|gps|obs|fix|dec|decimal|8601|z|stamp|{ZONES}|(utc|gmt)\d+)*"
 _COUNT = r"hours?|hrs?|h|s|sec(ond)?s?|hhmm(ss)?|hms|ofday"
+_LENGTH = r"(k?m|met(er|re)s|ft|feet|fathoms)?"
+_SOUNDING = (
+    rf"(corr|corrected)(water)?depth{_LENGTH}",
+    rf"((water|sea(floor|bed)|bottom|bathy|cent(er|re)(beam)?|mb)?depth|bathy(metry)?){_LENGTH}",
+)
 PATTERNS = {
     "time": (
         r"(iso|utc|gmt|unix)?(datetime|time|timestamp|epoch)(utc|gmt|iso|z)|(utc|gmt)(date)?time",
@@ -27,13 +32,8 @@ PATTERNS = {
     "quality": (r"graqualco|navqualco|gqc|nqc",),
     "invalid": (r"dnv(flag)?|datanotvalid(flag)?",),
     "zone": (r"tz|timezone|(utc|gmt|tz|timezone)offset(h|hours)?",),
-    "depth": (
-        r"(corr|corrected)(water)?depth(m|km|met(er|re)s)?",
-        r"(water|sea(floor|bed)|bottom|cent(er|re)(beam)?|mb)?(depth|bathy(metry)?)"
-        r"(water)?(m|km|met(er|re)s)?",
-        r"(elev(ation)?|topo(graphy)?|altitude|height|relief)(m|km|met(er|re)s)?",
-        r"z(m|km)?",
-    ),
+    "sounding": _SOUNDING,
+    "depth": (*_SOUNDING, rf"(elev(ation)?|topo(graphy)?|altitude|relief){_LENGTH}", f"z{_LENGTH}"),
     "codes": (r"tid|sid", r"z"),
     "units": (r"(faa|freeair|grav|gravity|anomaly)?(units?|scale|scalefactor|multiplier)",),
 }

@@ -20,6 +20,7 @@ class Cruise:
 
     `readings` has lon (-180..180), lat, time (UTC, or NaT), faa (mGal as in the file), correction
     (mGal to add for the header's formula and datum) and suspect (by quality codes, or false zeros).
+    If the file has soundings, it also has depth (metres, positive down, or NaN).
     `records` also counts the file's rows that lack a position or an anomaly.
     """
 
@@ -47,6 +48,7 @@ class Records:
     time: np.ndarray | None = None
     suspect: np.ndarray | None = None
     survey: pd.Categorical | None = None
+    depth: np.ndarray | None = None
 
 
 def cruises_of(
@@ -78,6 +80,8 @@ def cruises_of(
             "correction": datum.correction(lon, lat),
             "suspect": suspect[kept] | zeros,
         }
+        if records.depth is not None and not np.isnan(depth := records.depth[kept]).all():
+            columns["depth"] = depth
         remarks = (*notes, *datum.notes) if kept.size else (no_gravity(len(rows)), *notes)
         if zeros.any():
             remarks += (f"zeros that stand for no reading, marked as doubtful: {zeros.sum():,}",)

@@ -8,10 +8,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gravity_sr.errors import GravityError
 from gravity_sr.formats.tables.text import Lines
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
 from gravity_sr.formats.tracks.times import after, calendar, full_year
+from gravity_sr.formats.tracks.values import water_depths
 
 RECORD, LAST_NEEDED, HEADER_LINES = 120, 108, 24
 HEADER_START = r"[14].{8}MGD77"
@@ -61,6 +63,7 @@ def read_mgd77(lines: Lines, datums: dict[str, Datum], scale: float) -> list[Cru
         _times(lines, columns, old),
         (columns[119] == ord("5")) | (columns[119] == ord("6")),
         _survey_ids(columns),
+        _depths(lines, columns),
     )
     kind = "MGD77 (before 1998)" if old.all() else "MGD77"
     return cruises_of(records, lines.source, kind, datums=datums | own)
@@ -125,6 +128,13 @@ def _times(lines: Lines, columns: np.ndarray, old: np.ndarray) -> np.ndarray:
     minute = _field(lines, columns, 23, 27, "minute") / 1000
     zone = np.where(np.abs(zone) <= 24, zone, 0)
     return after(calendar(year, month, day), (hour + zone) * 3600 + minute * 60)
+
+
+def _depths(lines: Lines, columns: np.ndarray) -> np.ndarray | None:
+    try:
+        return water_depths(_field(lines, columns, 52, 57, "depth") / 10)
+    except GravityError:  # The gravity is good without them.
+        return None
 
 
 def _survey_ids(columns: np.ndarray) -> pd.Categorical:

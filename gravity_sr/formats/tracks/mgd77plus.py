@@ -14,12 +14,13 @@ from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import IGSN71, Datum, normal_gravity
 from gravity_sr.formats.tracks.positions import checked_label, drop_lost_fixes, with_sense
 from gravity_sr.formats.tracks.times import counted_since
-from gravity_sr.formats.tracks.values import in_mgal
+from gravity_sr.formats.tracks.values import in_mgal, water_depths
+from gravity_sr.formats.units import stated_metres
 
 _DOUBTED_BITS = 1 << 3 | 1 << 4 | 1 << 18
 """The bits of MGD77_flags for the latitude, the longitude and the anomaly."""
 
-_TIME_BIT = 1
+_TIME_BIT, _DEPTH_BIT = 1, 1 << 7
 _RECOMPUTED_FROM = {4: ("gobs",), 5: ("gobs", "eot")}
 """What errata ask the anomaly to be computed from, by its `adjust` attribute."""
 
@@ -76,7 +77,12 @@ def read_netcdf_track(dataset: Any, source: str, layout: TableLayout) -> list[Cr
         times = counted_since(ticks, label(time, "units"))
     name = label(dataset, "Survey_Identifier")
     survey = pd.Categorical.from_codes(np.zeros(count, int), [name])
-    records = Records(east, north, faa, times, suspect, survey)
+    depth, sounder = None, _variable(dataset, source, "sounding", None)
+    if sounder is not None and sounder.size == count:
+        depth = water_depths(column(sounder), stated_metres(sounder.name, label(sounder, "units")))
+    if depth is not None:
+        depth[flags & _DEPTH_BIT > 0] = np.nan
+    records = Records(east, north, faa, times, suspect, survey, depth)
     kind_of_file = "MGD77+ NetCDF" if name else "NetCDF track"
     return cruises_of(records, source, kind_of_file, notes, {name.upper(): datum})
 

@@ -3,17 +3,18 @@
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gravity_sr.formats.layout import TableLayout
 from gravity_sr.formats.tables.names import stated_scale
 from gravity_sr.formats.tables.sheet import Sheet
-from gravity_sr.formats.tables.text import ABSENT, NUMBER, Lines, matches, split_line
+from gravity_sr.formats.tables.text import ABSENT, NUMBER, Fields, Lines, matches, split_line
 from gravity_sr.formats.tables.words import bare
 from gravity_sr.formats.tracks.clocks import clock_seconds
 from gravity_sr.formats.tracks.cruise import Cruise, Records, cruises_of
 from gravity_sr.formats.tracks.datum import Datum
 from gravity_sr.formats.tracks.positions import Angle, read_positions
-from gravity_sr.formats.tracks.table import anomalies, doubted
+from gravity_sr.formats.tracks.table import anomalies, doubted, soundings
 from gravity_sr.formats.tracks.times import after, packed_dates, read_times
 
 FIELDS = 26
@@ -25,6 +26,7 @@ POSITIONS = {
     "lat": 4,
     "lon": 5,
     "navqualco": 7,
+    "corrdepth": 9,
     "freeair": 22,
     "graqualco": 23,
 }
@@ -72,7 +74,8 @@ def read_mgd77t(sheet: Sheet, datums: dict[str, Datum], layout: TableLayout) -> 
         at = {name: names.index(name) if name in names else width for name in POSITIONS}
     lines.refuse(fields.counts <= max(at["lat"], at["lon"]), "the record is cut or damaged")
     lines.refuse(~matches(fields.column(width), ""), "too many fields")
-    if at == POSITIONS:
+    lines.refuse(_continues(fields, at, width), "the rest of a record that a line end has broken")
+    if at | {"corrdepth": POSITIONS["corrdepth"]} == POSITIONS:
         for index in range(6, at["freeair"]):  # Damage to a tab here would shift the anomaly.
             column = fields.column(index)
             garbled = ~matches(column, rf"{NUMBER}|-?\d+([,.\s\xa0]\d\d\d)+([,.]\d+)?|{ABSENT}")
@@ -87,8 +90,20 @@ def read_mgd77t(sheet: Sheet, datums: dict[str, Datum], layout: TableLayout) -> 
         _times(sheet, at, layout.date_order),
         doubted(fields, at["navqualco"]) | doubted(fields, at["graqualco"]),
         fields.column(at["surveyid"]).dictionary_encode().to_pandas().array,
+        soundings(sheet, at["corrdepth"]),
     )
     return cruises_of(records, sheet.source, "MGD77T", (*sheet.notes, *notes), datums)
+
+
+def _continues(fields: Fields, at: dict[str, int], width: int) -> np.ndarray:
+    """Tell which rows have no date, nor the survey of the row above, and would fit on its end."""
+    ids, broken = fields.column(at["surveyid"]), np.zeros(len(fields), bool)
+    broken[1:] = fields.counts[:-1] + fields.counts[1:] <= width + 1
+    broken[1:] &= np.asarray(pc.not_equal(ids[1:], ids[:-1]))
+    if broken.any():
+        dated = matches(fields.column(at["date"]), r"\d{8}(\.0*)?|.*\d[-/]\w.*|.*\..*\..*")
+        broken[1:] &= dated[:-1] & ~dated[1:]
+    return broken
 
 
 def _times(sheet: Sheet, at: dict[str, int], date_order: str | None) -> np.ndarray:

@@ -16,8 +16,8 @@ from gravity_sr.formats.tracks.columns import Columns, choose_columns, is_cleane
 from gravity_sr.formats.tracks.cruise import Records
 from gravity_sr.formats.tracks.positions import read_positions
 from gravity_sr.formats.tracks.time_columns import read_when
-from gravity_sr.formats.tracks.values import in_mgal
-from gravity_sr.formats.units import mgal_per_unit
+from gravity_sr.formats.tracks.values import in_mgal, water_depths
+from gravity_sr.formats.units import mgal_per_unit, stated_metres
 from gravity_sr.geometry import KM_PER_DEGREE, wrap_longitude
 
 _QUALITY_PREFIX = r"[?/*#<>]\s*([-+]?\.?\d)"
@@ -47,7 +47,8 @@ def read_table(sheet: Sheet, layout: TableLayout) -> tuple[Records, str, tuple[s
         survey = fields.column(columns.cruise).dictionary_encode().to_pandas().array
         if sheet.format == PANGAEA and len(survey.categories) > max(len(faa) / _LEAST_PER_EVENT, 1):
             survey = None  # These events are stations, not cruises.
-    records = Records(lon, lat, faa, time, _suspect(sheet, written, columns), survey)
+    depth = next((soundings(sheet, i) for i in matching(sheet.names, "sounding")), None)
+    records = Records(lon, lat, faa, time, _suspect(sheet, written, columns), survey, depth)
     return records, columns.format or sheet.format, (*sheet.notes, *notes)
 
 
@@ -107,6 +108,14 @@ def anomalies(
     cut = fields.check_last_line(index, stored)
     faa, notes = in_mgal(fields.lines.source, stored, scale, codes)
     return faa, (*cut, *notes)
+
+
+def soundings(sheet: Sheet, index: int) -> np.ndarray | None:
+    """Return a column as metres below the sea; None if it holds no depths."""
+    try:
+        return water_depths(sheet.fields.numbers(index, "depth"), stated_metres(sheet.label(index)))
+    except GravityError:  # The gravity is good without them.
+        return None
 
 
 def doubted(fields: Fields, index: int) -> np.ndarray:

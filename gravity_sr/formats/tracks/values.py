@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gravity_sr.formats.base import NoGravityError, is_fill
+from gravity_sr.formats.base import DEEPEST_M, NoGravityError, is_fill
 
 LEAST_ZEROS, LEAST_ZEROS_AFTER_JUMP = 10, 3
 
@@ -31,6 +31,18 @@ def in_mgal(
             f"{np.median(known):,.0f} mGal), from which normal gravity has not been taken"
         )
     return faa, tuple(notes)
+
+
+def water_depths(stored: np.ndarray, metres: float | None = None) -> np.ndarray | None:
+    """Return soundings of either sign as metres below the sea, NaN for codes; None if all are."""
+    depth = stored * (metres or 1)
+    known = (np.abs(depth) < DEEPEST_M) & (depth != 0)
+    nines = np.flatnonzero(known & (np.abs(stored) >= 9999))
+    known[nines] = ~is_fill(stored[nines])
+    if not known.any():
+        return None
+    depth = depth if 2 * np.count_nonzero(depth[known] > 0) >= known.sum() else -depth
+    return np.where(known & (depth > 0), depth, np.nan)
 
 
 def _stands_apart(mgal: np.ndarray, chosen: np.ndarray) -> bool:
