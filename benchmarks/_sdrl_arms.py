@@ -1,85 +1,75 @@
 """Train and score one arm of an SDRL experiment. Patches and scores are cached, so runs resume.
 
-Every arm trains the paper's encoder and decoder from scratch, at a small size, and passes as
-many patches through it: a supervised arm, having no unlabelled ones, takes twice the steps.
+On the real cruises an arm tunes the packaged U-Net, as the default does. On the dense simulated
+surveys it trains the paper's encoder and decoder from scratch, at a small size; a supervised arm
+then takes twice the steps, as it passes half the patches. Every arm is scored as trained, whether
+or not a run would have kept it.
 """
 
 import json
 import time
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
+import gravity_sr
 from benchmarks import _sdrl_data
+from benchmarks._sdrl_scores import METRICS, by_patch, by_raster, drawn, score
 from gravity_sr.catalog.cache import cache_folder
 from gravity_sr.device import torch_device
-from gravity_sr.evaluation import image_metrics
 from gravity_sr.files import atomic
 from gravity_sr.sdrl.curation import curate
-from gravity_sr.sdrl.layers import bicubic, crop
-from gravity_sr.sdrl.losses import unit_scaling
-from gravity_sr.sdrl.networks import Primary
+from gravity_sr.sdrl.loop import run_task
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
 from gravity_sr.sdrl.processes import Processes
-from gravity_sr.sdrl.settings import (
-    MARGIN,
-    PRESETS,
-    Architecture,
-    Curation,
-    Objective,
-    Schedule,
-    Settings,
-)
-from gravity_sr.sdrl.training import train
+from gravity_sr.sdrl.settings import PRESETS, Architecture, Curation, Objective, Schedule, Settings
+from gravity_sr.sdrl.training import sdrl_task
 from gravity_sr.workflow.workspace import digest
 
-FULL_STEPS, QUICK_STEPS = 750, 30
-SCORED_PATCHES = 400
-RAW = Curation(-np.inf, np.inf, np.inf)
-SMALL = replace(
-    PRESETS["paper"],
-    architecture=Architecture(width=8, blocks=1, attention_width=8, dual_width=8),
-    schedule=Schedule(batch=16, learning_rate=2e-3, weight_decay=0.1, validations=4),
-)
-PRESET_OF = {"real": PRESETS["tuned"], "simulated": PRESETS["paper"]}
-"""Whose loss and curation each data set gets: the published ones need dense labels."""
+SIDE, SCORED_PATCHES = 40, 1000
+SAMPLE = {True: 120, False: 4}
+"""Test patches for a rival that takes a second over each, in a full run and in a quick one."""
 
-METRICS = ["psnr", "snr", "ssim", "mse", "mae", "mre", "rms_mgal"]
+RAW = Curation(-np.inf, np.inf, np.inf)
+SETTINGS = {
+    "real": PRESETS["tuned"].changed({"schedule": {"steps": 100, "validations": 1}}),
+    "simulated": replace(
+        PRESETS["paper"],
+        architecture=Architecture(width=8, blocks=1, attention_width=8, dual_width=8),
+        schedule=Schedule(750, batch=16, learning_rate=2e-3, weight_decay=0.1, validations=4),
+    ),
+}
+QUICK_DIVISOR = 25
 
 
 @cache
-def _patches(data: str, full: bool, limits: Curation | None) -> tuple[PatchSet, PatchSet]:
+def _folder() -> Path:
+    """Return a cache for this code and these packaged weights alone."""
+    package = Path(gravity_sr.__file__).parent
+    files = *package.rglob("*.py"), *package.rglob("*.safetensors")
+    files += tuple(Path(__file__).parent.glob("_sdrl_*.py"))
+    return cache_folder() / "benchmarks" / digest([path.read_bytes() for path in sorted(files)])
+
+
+@cache
+def patch_sets(data: str, full: bool, limits: Curation | None) -> tuple[PatchSet, PatchSet]:
     """Return the training and test sets; with `limits`, the former is curated."""
-    folder = cache_folder() / "benchmarks" / digest(data, full, limits)
+    folder = _folder() / digest(data, full, limits)
     paths = folder / "training.safetensors", folder / "test.safetensors"
     if not all(path.exists() for path in paths):
-        training, test = _patches(data, full, None) if limits else getattr(_sdrl_data, data)(full)
         if limits:
+            training, test = patch_sets(data, full, None)
             training = curate(training, limits)[0]
+        else:
+            training, test = getattr(_sdrl_data, data)(full)
         for path, patches in zip(paths, (training, test), strict=True):
             with atomic(path) as partial:
                 patches.save(partial)
     return PatchSet.load(paths[0]), PatchSet.load(paths[1])
-
-
-@torch.no_grad()
-def _score(network: Primary, data: PatchSet, patches: np.ndarray) -> dict[str, dict]:
-    """Return the six metrics and the RMS in mGal, for the input and for the network."""
-    patches = patches[[data.labels_in(patch)[0].size >= patch[3] for patch in patches]]
-    patches = np.random.default_rng(0).permutation(patches)[:SCORED_PATCHES]
-    context = torch.from_numpy(data.context(patches))
-    residual, weight = data.labels(patches)
-    floor, span = (part.numpy() for part in unit_scaling(crop(context, MARGIN)))
-    base = bicubic(context, MARGIN).numpy() - floor
-    correction = torch.cat([network(part) for part in context.split(16)]).numpy()
-    return {
-        name: image_metrics((base + change) / span, (base + residual) / span, weight)
-        | {"rms_mgal": float(np.average((residual - change) ** 2, weights=weight) ** 0.5)}
-        for name, change in (("input", 0), ("network", correction))
-    }
 
 
 @dataclass(frozen=True)
@@ -90,12 +80,13 @@ class Arm:
     objective: Objective
     curated: bool = True
     half: bool = False
+    trained: bool = True
     seed: int = 0
 
     @classmethod
     def sdrl(cls, data: str) -> "Arm":
         """Return the whole method, on curated patches."""
-        return cls(data, PRESET_OF[data].objective)
+        return cls(data, SETTINGS[data].objective)
 
     def with_loss(self, **weights: float) -> "Arm":
         """Change some of the loss's weights."""
@@ -105,38 +96,54 @@ class Arm:
         """Drop the dual network and the unlabelled patches."""
         return self.with_loss(cycle=0.0, dual=0.0, consistency=0.0)
 
-    def results(self, full: bool) -> dict:
-        """Return scores on a random tenth of the patches, the validation blocks and the test."""
-        steps = (FULL_STEPS if full else QUICK_STEPS) * (1 + self.objective.supervised)
-        settings = replace(
-            SMALL,
-            curation=PRESET_OF[self.data].curation if self.curated else RAW,
-            objective=replace(self.objective, anchor=0.0),
-            schedule=replace(SMALL.schedule, steps=steps, epochs=steps, seed=self.seed),
+    def settings(self, full: bool) -> Settings:
+        """Return what it trains with."""
+        usual = SETTINGS[self.data]
+        steps = usual.schedule.steps // (1 if full else QUICK_DIVISOR)
+        steps *= 2 if self.objective.supervised and not usual.tunes else 1
+        return replace(
+            usual,
+            curation=usual.curation if self.curated else RAW,
+            objective=self.objective,
+            schedule=replace(usual.schedule, steps=steps, epochs=steps, seed=self.seed),
         )
-        path = cache_folder() / "benchmarks" / f"{digest(self, full, settings)}.json"
+
+    def results(self, full: bool) -> dict:
+        """Return the cost, and scores on the validation blocks, the test and a SAMPLE of it.
+
+        The paper's network is also scored on a random tenth of the patches, kept from it.
+        """
+        path = _folder() / f"{digest(self, full)}.json"
         if not path.exists():
-            results = self._trained(settings, full)
+            results = self._results(full)
             with atomic(path) as partial:
                 partial.write_text(json.dumps(results))
         return json.loads(path.read_text())
 
-    def _trained(self, settings: Settings, full: bool) -> dict:
-        data, test = _patches(self.data, full, settings.curation)
+    def _results(self, full: bool) -> dict:
+        settings = self.settings(full)
+        data, test = patch_sets(self.data, full, settings.curation)
         data = _sdrl_data.with_half_the_labels(data) if self.half else data
         labelled = data.canvas_role[data.patch[:, 0]] == TRAINING
-        drawn = labelled & (np.random.default_rng(0).random(labelled.size) < 0.1)
-        start, side = time.process_time(), settings.architecture.window
+        tenth = labelled & (np.random.default_rng(0).random(labelled.size) < 0.1)
+        tenth &= not settings.tunes
         alone = Processes(torch_device())
-        network, record = train(replace(data, patch=data.patch[~drawn]), settings, alone)
-        return {
-            "cpu_seconds": time.process_time() - start,
-            "patches": int(np.sum(labelled & ~drawn)),
-            "kept": record["validation"]["kept"],
-            "random": _score(network, data, data.patch[drawn & (data.patch[:, 3] == side)]),
-            "validation": _score(network, data, data.patches(VALIDATION, side)),
-            "test": _score(network, test, test.patches(VALIDATION, side)),
+        task = sdrl_task(replace(data, patch=data.patch[~tenth]), settings, alone)[0]
+        start = time.process_time()
+        if self.trained:
+            run_task(task, alone, None, lambda *_: None)
+        cost = {"cpu_seconds": time.process_time() - start, "patches": int(sum(labelled & ~tenth))}
+        network = task.loss.get_submodule("primary").to(torch.device("cpu")).eval()
+        splits = {
+            "validation": (data, data.patches(VALIDATION, SIDE), SCORED_PATCHES),
+            "test": (test, test.patches(VALIDATION, SIDE), SCORED_PATCHES),
         }
+        if self == Arm.sdrl("real"):
+            splits["sample"] = test, test.patches(VALIDATION, SIDE), SAMPLE[full]
+        if tenth.any():
+            splits["random"] = data, data.patch[tenth & (data.patch[:, 3] == SIDE)], SCORED_PATCHES
+        correct = (by_raster if settings.tunes else by_patch)(network)
+        return cost | {name: score(correct, s[0], drawn(*s)) for name, s in splits.items()}
 
 
 def compared(arms: dict[str, list[Arm]], split: str, full: bool) -> pd.DataFrame:
@@ -151,10 +158,3 @@ def compared(arms: dict[str, list[Arm]], split: str, full: bool) -> pd.DataFrame
         rows[name] = pd.concat([scores.mean(), spread, costs])
     table = pd.DataFrame(rows).T.astype(float)
     return table[[*METRICS, "rms_spread", "patches", "cpu_seconds"]].round(5)
-
-
-def shown(tables: dict[str, pd.DataFrame]) -> dict:
-    """Print the tables, and return them as plain data."""
-    for title, table in tables.items():
-        print(f"{title}\n{table.to_string(na_rep='')}\n")
-    return {title: json.loads(table.to_json(orient="index")) for title, table in tables.items()}

@@ -1,6 +1,5 @@
 """Uncurated patches for SDRL's experiments: a set to train on, and a set from another place."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -17,6 +16,7 @@ from gravity_sr.sdrl.labels import cruise_labels, merge_labels
 from gravity_sr.sdrl.patches import Block, block_roles, cut_block
 from gravity_sr.sdrl.patchset import TRAINING, VALIDATION, PatchSet
 from gravity_sr.sdrl.settings import PRESETS
+from gravity_sr.ships.cleaning import for_training
 from gravity_sr.simulation.ocean import simulate_ocean
 from gravity_sr.workflow.stages.patch import blocks_around, unlabelled_blocks
 
@@ -49,24 +49,16 @@ def _all_validation(labels: pd.DataFrame) -> dict[Block, int]:
 
 
 def _track_labels(readings: pd.DataFrame) -> pd.DataFrame:
-    readings = readings.assign(
-        satellite=readings["levelled"] - readings["residual"],
-        fold="training",
-        gridded=False,
-        noise=np.nan,
-    )
     return merge_labels(pd.concat(cruise_labels(part) for _, part in readings.groupby("cruise")))
 
 
 def real(full: bool) -> tuple[PatchSet, PatchSet]:
-    """Train on the cruises' readings off the ridge, and test on those on it."""
+    """Train on the cruises' readings off the ridge, as a run does, and test on those on it."""
     folder = SHARED / "data" / "train"
     ships = [folder] if full else [folder / "nbp0403.m77t", folder / "elt54.xyz"]
-    with tempfile.TemporaryDirectory() as output:
-        recipe = real_recipe(ships=ships, output=output)
-        readings = gravity_sr.run(recipe, "clean", quiet=True).readings
-    on_ridge = RIDGE.contains(readings["lon"], readings["lat"])
-    labels, test = _track_labels(readings[~on_ridge]), _track_labels(readings[on_ridge])
+    readings = gravity_sr.clean(**real_recipe(ships=ships, holdout={"box": RIDGE.bounds}))
+    labels = _track_labels(for_training(readings))
+    test = _track_labels(readings[readings["fold"] == "holdout"].assign(fold="training"))
     roles = block_roles(_weights(labels))
     with open_grid(SATELLITE) as grid:
         free = unlabelled_blocks(grid, roles)

@@ -1,8 +1,13 @@
-"""SDRL's Tables 1 to 3 on the real cruises, with the Southeast Indian Ridge withheld."""
+"""SDRL's Tables 1 to 3 for the default training, with the Southeast Indian Ridge withheld."""
 
-from benchmarks._sdrl_tables import tables
+from dataclasses import replace
+
+from benchmarks._sdrl_arms import Arm
+from benchmarks._sdrl_scores import shown
+from benchmarks._sdrl_tables import paper_arms, tables
 
 
 def run(full: bool) -> dict:
-    """Print the six metrics and mGal for each arm."""
-    return tables("real", full)
+    """Print the six metrics and mGal for the packaged network, and for each way to tune it."""
+    packaged = {"packaged": [replace(Arm.sdrl("real"), trained=False)]}
+    return shown(tables(packaged | paper_arms("real", 2 if full else 1), full))

@@ -1,8 +1,21 @@
-"""SDRL's Tables 1 to 3 on dense simulated surveys, tested against the truth."""
+"""SDRL's Tables 1 to 3 for the paper's network on dense simulated surveys, against the truth."""
 
-from benchmarks._sdrl_tables import tables
+import pandas as pd
+
+from benchmarks._sdrl_scores import shown
+from benchmarks._sdrl_tables import paper_arms, tables
 
 
 def run(full: bool) -> dict:
-    """Print the six metrics and mGal for each arm."""
-    return tables("simulated", full)
+    """Print the six metrics and mGal for each arm, and the random split beside the spatial one."""
+    arms = paper_arms("simulated", 3 if full else 1)
+    ratios = {
+        name: {
+            split: result[split]["network"]["rms_mgal"] / result[split]["input"]["rms_mgal"]
+            for split in ("random", "validation", "test")
+        }
+        for name, seeds in arms.items()
+        for result in [seeds[0].results(full)]
+    }
+    by_split = pd.DataFrame(ratios).T.round(3)
+    return shown(tables(arms, full) | {"rms_over_input_by_split": by_split})
