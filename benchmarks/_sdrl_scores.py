@@ -1,10 +1,8 @@
 """Score a correction on patches, in the SDRL paper's six metrics and in mGal."""
 
-import json
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -61,10 +59,3 @@ def score(correct: Correct, data: PatchSet, patches: np.ndarray) -> dict[str, di
         | {"rms_mgal": float(np.average((residual - change) ** 2, weights=weight) ** 0.5)}
         for name, change in (("input", 0), ("network", correct(data, patches).numpy()))
     }
-
-
-def shown(tables: dict[str, pd.DataFrame]) -> dict:
-    """Print the tables, and return them as plain data."""
-    for title, table in tables.items():
-        print(f"{title}\n{table.to_string(na_rep='')}\n")
-    return {title: json.loads(table.to_json(orient="index")) for title, table in tables.items()}

@@ -1,8 +1,10 @@
 """What the image and spectrogram experiments share: the networks and their scores."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from skimage.metrics import structural_similarity
 
@@ -36,6 +38,17 @@ class Picture:
         """The labels, NaN where hidden."""
         return np.where(self.known, self.truth, np.nan)
 
+    def standardised(self) -> tuple[torch.Tensor, float, float]:
+        """Return (4, rows, columns) for a rival, and the level and spread that were taken out.
+
+        They are low, medium, the labels that SSLMF trains on (0 elsewhere), and their mask.
+        """
+        level, spread = float(self.medium.mean()), float(self.medium.std())
+        low, medium, high = (np.array([self.low, self.medium, self.high]) - level) / spread
+        labelled = self.known & ~self.validation
+        grids = np.array([low, medium, np.where(labelled, high, 0), labelled], np.float32)
+        return torch.from_numpy(grids), level, spread
+
     def score(self, estimate: np.ndarray) -> dict[str, float]:
         """Return PSNR in dB on the hidden cells, and SSIM with the known cells put back."""
         filled = np.where(self.known, self.truth, estimate.reshape(self.truth.shape).clip(0, 1))
@@ -48,16 +61,20 @@ class Picture:
 def sslmf_scores(
     picture: Picture, shape: Architecture, steps: int, rate: float, seed: int
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """Score SSLMF on the labels alone, then with up to three rounds of pseudo-labels."""
+    """Score SSLMF on the labels alone, then with pseudo-labels; add the CPU seconds so far."""
     grids = picture.x, picture.low, picture.medium, picture.high, picture.validation
     if not shape.convolutional:
         grids = tuple(grid.reshape(-1, *grid.shape[2:]) for grid in grids)
     batch = 4096 if shape.convolutional else 1024
     schedule = Schedule(steps, rate, 0, steps // 8, rate / 4, patience=1, batch=batch)
-    model = SSLMF(shape, schedule, seed=seed).fit(*grids)
-    before = picture.score(model.predict(*grids[:3]))
-    model.schedule = replace(schedule, steps=0, rounds=3)
-    return before, picture.score(model.fit(*grids, resume=True).predict(*grids[:3]))
+    model, scores, seconds = SSLMF(shape, seed=seed), [], 0.0
+    for resume in False, True:
+        model.schedule = replace(schedule, steps=0, rounds=3) if resume else schedule
+        start = time.process_time()
+        model.fit(*grids, resume=resume)
+        seconds += time.process_time() - start
+        scores.append(picture.score(model.predict(*grids[:3])) | {"cpu_seconds": seconds})
+    return scores[0], scores[1]
 
 
 def mfdnn_score(picture: Picture, window: int, steps: int, rate: float, seed: int) -> dict:

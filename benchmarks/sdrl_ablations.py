@@ -1,7 +1,7 @@
 """SDRL's eight losses (Table 4), from the published one, on dense simulated surveys."""
 
 from benchmarks._sdrl_arms import Arm, compared
-from benchmarks._sdrl_scores import shown
+from benchmarks._shown import shown
 
 
 def run(full: bool) -> dict:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from benchmarks._sdrl_arms import Arm
-from benchmarks._sdrl_scores import shown
 from benchmarks._sdrl_tables import paper_arms, tables
+from benchmarks._shown import shown
 
 
 def run(full: bool) -> dict:

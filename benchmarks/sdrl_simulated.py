@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from benchmarks._sdrl_scores import shown
 from benchmarks._sdrl_tables import paper_arms, tables
+from benchmarks._shown import shown
 
 
 def run(full: bool) -> dict:

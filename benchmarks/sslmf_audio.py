@@ -14,11 +14,15 @@ import pandas as pd
 from scipy.io import wavfile
 from scipy.signal import ShortTimeFFT, lfilter, resample_poly
 
+from benchmarks._rced import rced_estimate
+from benchmarks._shown import shown
 from benchmarks._sslmf_grids import VALIDATION_SHARE, Picture, network_scores
 from gravity_sr.errors import GravityError
 
 HERTZ, RANGE_DB = 8000, 60
 GAP_FRAMES, GAP_SHARE = 8, 0.3
+RCED_RATE = 5e-3
+"""Chosen on the validation labels."""
 SPEECH = (
     "The ship left harbour before dawn and steamed south along the ridge. Her gravimeter swung "
     "in its gimbals, and every minute the logger wrote another reading to the tape."
@@ -85,7 +89,10 @@ def run(full: bool) -> dict:
     picture = spectrograms(seconds)
     plain = plain_scores(picture)
     runs = [plain | network_scores(picture, steps, 1e-2, seed) for seed in range(seeds)]
+    for seed, found in enumerate(runs):
+        budget = found["sslmf"]["cpu_seconds"]
+        estimate = rced_estimate(picture, budget, RCED_RATE, seed)
+        found["rced"] = picture.score(estimate) | {"cpu_seconds": budget}
     scores = pd.concat(pd.DataFrame(scores).T for scores in runs).groupby(level=0, sort=False)
     table = scores.mean().join(scores.std().add_suffix("_spread")).round(4)
-    print(table.to_string())
-    return table.T.to_dict()
+    return shown({"scores": table})

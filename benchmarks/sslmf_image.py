@@ -12,6 +12,8 @@ from skimage import data
 from skimage.restoration import denoise_nl_means
 from skimage.transform import resize
 
+from benchmarks._rcan import rcan_estimate
+from benchmarks._shown import shown
 from benchmarks._sslmf_grids import (
     CONVOLUTIONAL,
     VALIDATION_SHARE,
@@ -23,6 +25,8 @@ from benchmarks._sslmf_grids import (
 
 NOISE, KNOWN_SHARE = 0.05, 0.2
 RATES = (1e-2, 5e-3, 1e-3, 5e-4, 1e-4)
+RCAN_RATE = 3e-3
+"""Chosen on the validation labels."""
 
 
 def degraded(truth: np.ndarray) -> Picture:
@@ -58,18 +62,24 @@ def plain_scores(picture: Picture) -> dict[str, dict]:
 
 
 def run(full: bool) -> dict:
-    """Print each method's PSNR and SSIM at the first learning rate, then PSNR at every rate."""
+    """Print each method's PSNR and SSIM at its best learning rate, then PSNR at every rate."""
     truth = data.camera() / 255
     picture = degraded(truth if full else truth[96:224, 192:320])
     steps, rates = (800, RATES) if full else (100, RATES[::2])
     scores = plain_scores(picture) | network_scores(picture, steps, rates[0], seed=0)
+    seconds = scores["sslmf"]["cpu_seconds"]
+
+    def rcan(rate: float, both: bool = True) -> dict[str, float]:
+        estimate = rcan_estimate(picture, both, seconds, rate, seed=0)
+        return picture.score(estimate) | {"cpu_seconds": seconds}
+
+    scores |= {"rcan": rcan(RCAN_RATE), "rcan_low_only": rcan(RCAN_RATE, both=False)}
     sweep = {f"{rates[0]:g}": {name: scores[name]["psnr"] for name in ("sslmf", "mfdnn")}}
     for rate in rates[1:]:
         sweep[f"{rate:g}"] = {
             "sslmf": sslmf_scores(picture, CONVOLUTIONAL, steps, rate, seed=0)[1]["psnr"],
             "mfdnn": mfdnn_score(picture, 1, 4 * steps, rate, seed=0)["psnr"],
         }
-    table, by_rate = pd.DataFrame(scores).round(4), pd.DataFrame(sweep).T
+    by_rate = pd.DataFrame(sweep).T.assign(rcan=[rcan(rate)["psnr"] for rate in rates])
     by_rate.loc["variance"] = by_rate.var(ddof=0)
-    print(f"{table.T.to_string()}\n\nPSNR by learning rate\n{by_rate.round(2).to_string()}")
-    return table.to_dict() | {"psnr_by_rate": by_rate.round(3).to_dict()}
+    return shown({"scores": pd.DataFrame(scores).T.round(4), "psnr_by_rate": by_rate.round(3)})
