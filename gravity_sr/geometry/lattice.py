@@ -1,5 +1,6 @@
 """Blocks of the global pixel-registered lattices."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil, floor
@@ -111,3 +112,23 @@ class Lattice:
         row = part.row - self.row
         column = (part.column - self.column) % (360 * self.per_degree)
         return slice(row, row + part.rows), slice(column, column + part.columns)
+
+    def gathered(
+        self, blocks: Iterable["Lattice"], read: Callable[["Lattice", "Lattice"], np.ndarray]
+    ) -> np.ndarray:
+        """Fill this window with `read(block, part)` of each block's part in it, and NaN elsewhere.
+
+        The window may run past 180°, and round the globe more than once.
+        """
+        values, globe = np.full(self.shape, np.nan, np.float32), 360 * self.per_degree
+        for block in blocks:
+            south = max(self.row, block.row)
+            rows = min(self.row + self.rows, block.row + block.rows) - south
+            first = (block.column + block.columns - 1 - self.column) % globe + 1 - block.columns
+            for start in range(first, self.columns if rows > 0 else first, globe):
+                west, east = max(start, 0), min(start + block.columns, self.columns)
+                part = Lattice(
+                    self.per_degree, south, block.column + west - start, rows, east - west
+                )
+                values[south - self.row : south - self.row + rows, west:east] = read(block, part)
+        return values

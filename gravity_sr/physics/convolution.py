@@ -109,8 +109,7 @@ def filtered(
 ) -> Iterator[np.ndarray]:
     """Yield the expansion's sum on a periodic plane, for each width of cell in `east_km`."""
     rows, columns = shape
-    north = 2 * np.pi * fft.rfftfreq(rows, north_km)[:, None]
-    east = 2 * np.pi * fft.rfftfreq(columns)
+    north, east = _radians_per_cell(rows)[:, None] / north_km, _radians_per_cell(columns)
     east = east[east <= expansion.highest_wavenumber * max(east_km)]
     lookups = [_lookup(np.hypot(north, east / km)) for km in east_km]
     mirrored = np.minimum(np.arange(rows), rows - np.arange(rows))
@@ -124,6 +123,15 @@ def filtered(
         plane = fft.irfft(fft.ifft(total, axis=0, overwrite_x=True), columns)
         plane += expansion.constant
         yield plane
+
+
+def _radians_per_cell(count: int) -> np.ndarray:
+    """Return an axis's wavenumbers, levelling off for waves under 2.7 cells long.
+
+    A gain that still slopes at the Nyquist frequency has a kink there, and rings for ever.
+    """
+    share = 2 * fft.rfftfreq(count)
+    return np.pi * (share - np.maximum(4 * share - 3, 0) ** 3 / 12)
 
 
 def _lookup(k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from gravity_sr.geometry.windows import smoothstep
 WAVENUMBERS = 32 * np.linspace(0, 1, 2048) ** 2
 """Radians per km at which gains are tabulated. The last gain stands for shorter waves."""
 
-EVEN_KM = 1500.0
+EVEN_KM = 2000.0
 RADII_KM = np.concatenate([np.arange(1.0, EVEN_KM, 1.5), np.geomspace(EVEN_KM, 1e8, 400)])
 OUTER_WAVENUMBER = 2.0
 """Beyond the innermost zone a kernel is so smooth that it passes nothing shorter."""

@@ -10,37 +10,50 @@ from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from gravity_sr.geometry import Lattice
-from gravity_sr.products.netcdf import CHUNK, VARIABLES, Part
+from gravity_sr.products.netcdf import CHUNK, Description, Part
+
+UNPACKED_MOST_CELLS = 100_000_000
+"""Up to this size the temporary files are not compressed, which halves the time."""
 
 
 def write_geotiff(
-    path: Path, lattice: Lattice, parts: Iterable[Part], provenance: Mapping[str, str]
+    path: Path,
+    lattice: Lattice,
+    parts: Iterable[Part],
+    provenance: Mapping[str, str],
+    descriptions: Mapping[str, Description],
 ) -> None:
-    """Write one variable a part at a time. GDAL makes a COG only by copying a plain GeoTIFF."""
+    """Write a band for each variable, a part at a time. GDAL makes a COG only by copying."""
     region, plain = lattice.region, path.with_suffix(".plain.tif")
     step = 1 / lattice.per_degree
     profile = {
         "width": lattice.columns,
         "height": lattice.rows,
-        "count": 1,
+        "count": len(descriptions),
         "dtype": "float32",
         "nodata": np.nan,
         "crs": "EPSG:4326",
         "transform": Affine(step, 0, region.west, 0, -step, region.north),
     }
-    packing = {"compress": "deflate", "predictor": 3, "bigtiff": "if_safer"}
-    blocks = {"tiled": True, "blockxsize": CHUNK, "blockysize": CHUNK, "zlevel": 1}
+    profile |= {"tiled": True, "blockxsize": CHUNK, "blockysize": CHUNK, "bigtiff": "if_safer"}
+    packing = {"compress": "deflate", "predictor": 3, "level": 1, "bigtiff": "if_safer"}
+    small = lattice.rows * lattice.columns * len(descriptions) <= UNPACKED_MOST_CELLS
+    scratch = "NONE" if small else "DEFLATE"
+    profile |= {} if small else {"compress": scratch, "predictor": 3, "zlevel": 1}
     try:
-        with rasterio.Env(GDAL_CACHEMAX=32 * 2**20):
-            with rasterio.open(plain, "w", "GTiff", **profile, **packing, **blocks) as file:
+        with rasterio.Env(GDAL_CACHEMAX=32 * 2**20, COG_TMP_COMPRESSION=scratch):
+            with rasterio.open(plain, "w", "GTiff", **profile) as file:
                 file.update_tags(**provenance)
                 for part, fields in parts:
-                    ((name, values),) = fields.items()
                     rows, columns = lattice.slices(part)
                     window = Window(columns.start, lattice.rows - rows.stop, *part.shape[::-1])
-                    file.write(values[::-1], 1, window=window)
-                file.units, file.descriptions = [VARIABLES[name][0]], [name]
-            rasterio.shutil.copy(plain, path, "COG", resampling="average", level=1, **packing)
+                    bands = [one.rounded(fields[name][::-1]) for name, one in descriptions.items()]
+                    file.write(np.stack(bands), window=window)
+                file.descriptions = list(descriptions)
+                file.units = [one.attributes["units"] for one in descriptions.values()]
+                for band, one in enumerate(descriptions.values(), 1):
+                    file.update_tags(band, **one.attributes)
+            rasterio.shutil.copy(plain, path, "COG", resampling="average", **packing)
     except Exception as error:
         # The classes of GDAL's errors have no public name.
         if not type(error).__module__.startswith("rasterio"):

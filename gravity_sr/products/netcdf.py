@@ -1,7 +1,9 @@
 """CF NetCDF-4 grids in the layout that GMT and GDAL read rightly."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import netCDF4
 import numpy as np
@@ -32,25 +34,68 @@ Part = tuple[Lattice, Mapping[str, np.ndarray]]
 """A block of the whole, and each variable's values on it."""
 
 
+class Description(NamedTuple):
+    """A variable's attributes, and the power of two to which its values are rounded."""
+
+    attributes: Mapping[str, str | float]
+    step: float = STEP
+
+    def rounded(self, values: np.ndarray) -> np.ndarray:
+        """Return the values as they are stored, float32."""
+        steps = np.asarray(values, np.float32) * np.float32(1 / self.step)
+        return np.multiply(np.rint(steps, out=steps), np.float32(self.step), out=steps)
+
+
+def described(name: str) -> Description:
+    """Return the description of one of VARIABLES."""
+    return Description(dict(zip(("units", "long_name"), VARIABLES[name], strict=True)))
+
+
 def write_netcdf(
-    path: Path, lattice: Lattice, parts: Iterable[Part], provenance: Mapping[str, str]
+    path: Path,
+    lattice: Lattice,
+    parts: Iterable[Part],
+    provenance: Mapping[str, str],
+    descriptions: Mapping[str, Description] | None = None,
 ) -> None:
-    """Write a grid one part at a time, so that it never has to fit in memory."""
+    """Write a grid one part at a time, so that it never has to fit in memory.
+
+    The variables come in the order of `descriptions`, or else of VARIABLES. The library's lock
+    is not held while a part is made, as that may read a lazy dataset.
+    """
+    descriptions = descriptions or {name: described(name) for name in VARIABLES}
+    ranges: dict[str, list[float]] = {}
+    with _disk_errors(path):
+        file = netCDF4.Dataset(path, "w")
     try:
-        with netcdf_lock(), netCDF4.Dataset(path, "w") as file:
+        with _disk_errors(path):
             _describe(file, lattice, provenance)
-            ranges: dict[str, list[float]] = {}
-            for part, fields in parts:
-                for name in (name for name in VARIABLES if name in fields):
-                    values = np.rint(np.asarray(fields[name], np.float32) / STEP) * STEP
-                    variable = file[name] if name in ranges else _variable(file, name, lattice)
-                    variable[lattice.slices(part)] = values
-                    ranges.setdefault(name, []).extend(
-                        [np.fmin.reduce(values, None), np.fmax.reduce(values, None)]
-                    )
+        for part, fields in parts:
+            for name in (name for name in descriptions if name in fields):
+                values = descriptions[name].rounded(fields[name])
+                with _disk_errors(path):
+                    if name not in ranges:
+                        _variable(file, name, lattice).setncatts(descriptions[name].attributes)
+                    file[name][lattice.slices(part)] = values
+                ranges.setdefault(name, []).extend(
+                    [np.fmin.reduce(values, None), np.fmax.reduce(values, None)]
+                )
+        with _disk_errors(path):
             for name, ends in ranges.items():
                 if np.isfinite(ends).any():
                     file[name].actual_range = np.array([np.nanmin(ends), np.nanmax(ends)], "f4")
+            if {"gravity", "uncertainty"} <= ranges.keys():
+                file["gravity"].ancillary_variables = "uncertainty"
+    finally:
+        with _disk_errors(path):
+            file.close()
+
+
+@contextmanager
+def _disk_errors(path: Path) -> Iterator[None]:
+    try:
+        with netcdf_lock():
+            yield
     except RuntimeError as error:
         raise OSError(0, f"{error}; is the disk full?", str(path)) from error
 
@@ -90,6 +135,5 @@ def _variable(file: netCDF4.Dataset, name: str, lattice: Lattice) -> netCDF4.Var
         chunksizes=[min(CHUNK, size) for size in lattice.shape],
         fill_value=np.nan,
     )
-    units, long_name = VARIABLES[name]
-    variable.setncatts({"units": units, "long_name": long_name, "grid_mapping": "crs"})
+    variable.grid_mapping = "crs"
     return variable

@@ -1,6 +1,7 @@
 """A run's tiles, taken together."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -13,11 +14,28 @@ import xarray as xr
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.netcdf_lock import netcdf_lock
 from gravity_sr.geometry import FINE, Lattice
+from gravity_sr.products.archive import Input, archive_attributes
 from gravity_sr.products.layout import for_reading
-from gravity_sr.products.netcdf import FORMAT_VERSION, VARIABLES, Part, write_netcdf
+from gravity_sr.products.netcdf import (
+    FORMAT_VERSION,
+    VARIABLES,
+    Description,
+    Part,
+    described,
+    write_netcdf,
+)
 
 PATTERN = "[NS][0-9][0-9][EW][0-9][0-9][0-9].nc"
-PROVENANCE = ("title", "satellite", "reference", "model", "comment")
+PROVENANCE = (
+    "title",
+    "source",
+    "satellite",
+    "reference",
+    "bathymetry",
+    "bathymetry_digest",
+    "model",
+    "comment",
+)
 
 
 def tile_names(tiles: list[Lattice]) -> list[str]:
@@ -40,11 +58,13 @@ def tile_files(output: Path) -> list[Path]:
     return sorted((*folder.glob(f"tiles/{PATTERN}"), *folder.glob(PATTERN)))
 
 
-def read_tile(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
-    """Return the named variables of one tile, (rows, columns) each."""
+def read_tile(
+    path: Path, names: Sequence[str], cells: tuple[slice, slice] = np.s_[:, :]
+) -> dict[str, np.ndarray]:
+    """Return the named variables of one tile, or of some of its cells, (rows, columns) each."""
     with netcdf_lock(), netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
-        return {name: file[name][:] for name in names}
+        return {name: file[name][cells] for name in names}
 
 
 @dataclass(frozen=True)
@@ -70,13 +90,31 @@ class Mosaic:
                 row, column = int((file["lat"][0] + 90) * FINE), int((file["lon"][0] + 180) * FINE)
                 tiles[Lattice(FINE, row, column, *file["gravity"].shape)] = path
                 variables = [name for name in VARIABLES if name in file.variables]
-                provenance = {key: getattr(file, key, "") for key in PROVENANCE}
+                provenance = {key: text for key in PROVENANCE if (text := getattr(file, key, ""))}
         if not tiles:
             raise GravityError(f"{output}: no tiles here; give the output folder of a finished run")
         if (whole := Lattice.joining(list(tiles))) is None:
             raise GravityError(f"{output}: tiles are missing; run its recipe again")
         order = sorted(tiles, key=lambda tile: [part.start for part in whole.slices(tile)])
         return cls(whole, {tile: tiles[tile] for tile in order}, variables, provenance)
+
+    @property
+    def folder(self) -> Path:
+        """The folder of the result that the tiles belong to."""
+        folder = next(iter(self.tiles.values())).absolute().parent
+        return folder.parent if folder.name == "tiles" else folder
+
+    def rows(self) -> list[list[Lattice]]:
+        """Return the tiles of each row."""
+        return [list(row) for _, row in groupby(self.tiles, key=lambda tile: tile.row)]
+
+    def read(self, variable: str, window: Lattice) -> np.ndarray:
+        """Return one variable on any 15″ block, float32, NaN outside the tiles."""
+
+        def read(tile: Lattice, part: Lattice) -> np.ndarray:
+            return read_tile(self.tiles[tile], [variable], tile.slices(part))[variable]
+
+        return window.gathered(self.tiles, read)
 
     def parts(self, variable: str) -> Iterator[Part]:
         """Yield one variable, tile by tile."""
@@ -86,7 +124,7 @@ class Mosaic:
         """Return every variable as a lazy dask array, with longitudes that run on past 180."""
         rows = [
             [xr.open_dataset(self.tiles[tile], chunks=-1, decode_coords="all") for tile in row]
-            for _, row in groupby(self.tiles, key=lambda tile: tile.row)
+            for row in self.rows()
         ]
         joined = xr.combine_nested(
             rows,  # type: ignore[arg-type]
@@ -102,12 +140,29 @@ class Mosaic:
         return joined
 
     def export(self, path: Path, variable: str = "gravity") -> None:
-        """Stream one variable into a NetCDF file or, for a .tif, a cloud-optimised GeoTIFF."""
-        if variable not in self.variables:
-            raise GravityError(
-                f"no variable {variable}: the tiles have {', '.join(self.variables)}"
-            )
+        """Stream one variable of the tiles into a file."""
+        self.write(path, self.parts(variable), {variable: described(variable)})
+
+    def write(
+        self,
+        path: Path,
+        parts: Iterable[Part],
+        descriptions: Mapping[str, Description],
+        inputs: Iterable[Input] = (),
+    ) -> None:
+        """Write NetCDF or, for a .tif, a GeoTIFF, saying how the run and `inputs` made it."""
+        metrics = self.folder / "metrics.json"
+        try:
+            facts = json.loads(metrics.read_bytes()) if metrics.exists() else {}
+            attributes = self.provenance | archive_attributes(facts, inputs)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise GravityError(f"{metrics} is damaged; delete it, and run again") from error
+        attributes.pop("bathymetry_digest", None)
+        name, first = next(iter(descriptions.items()))
+        if name not in VARIABLES or first != described(name):
+            title = str(first.attributes["long_name"])
+            attributes["title"] = title[0].upper() + title[1:]
         write = write_netcdf
         if path.suffix.lower() in (".tif", ".tiff"):
-            from gravity_sr.products.geotiff import write_geotiff as write  # type: ignore[no-redef]
-        write(path, self.lattice, self.parts(variable), self.provenance)
+            from gravity_sr.products.geotiff import write_geotiff as write  # type: ignore[assignment,no-redef]
+        write(path, self.lattice, parts, attributes, descriptions)

@@ -30,6 +30,14 @@ class Result:
         """All tiles as one lazy dataset on `lat` and `lon`."""
         return Mosaic.of(self.output).dataset()
 
+    def derived(
+        self, variable: str, *, height_km: float = 0.0, bathymetry: Any = None, **crust: float
+    ) -> xr.DataArray:
+        """Return, as a lazy array, the grid that `export` writes for the same arguments."""
+        from gravity_sr.workflow.exporting import derived_array
+
+        return derived_array(self.output, variable, height_km, bathymetry, crust)
+
     @property
     def readings(self) -> pd.DataFrame:
         """The cleaned readings."""

@@ -99,6 +99,23 @@ def test_windows_agree(hole_km):
         np.testing.assert_allclose(field.read(tile), whole[block.slices(tile)], atol=0.005)
 
 
+def test_windows_agree_over_a_rough_and_shallow_coast():
+    block = Lattice.covering(Region(0, 3, 40, 43))
+    ground = np.random.default_rng(0).normal(0, 60, block.shape) + 900 * (block.lon - 1.6)
+
+    class Coast:
+        def read(self, lattice):
+            if lattice.per_degree == FINE:
+                return ground[block.slices(lattice)]
+            return np.broadcast_to(900 * (lattice.lon - 1.6), lattice.shape)
+
+    middle, part = (Lattice.covering(Region(1, east, 41, east + 40)) for east in (2, 1.55))
+    field = ReliefGravity(Coast())
+    np.testing.assert_allclose(
+        field.read(part), field.read(middle)[middle.slices(part)], atol=0.005
+    )
+
+
 def test_a_hole_leaves_no_ring_around_it():
     whole, holed = Island(0, 0), Island(0, 0, hole_km=6)
     change = ReliefGravity(holed).read(whole.block()) - ReliefGravity(whole).read(whole.block())

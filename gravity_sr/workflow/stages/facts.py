@@ -3,18 +3,20 @@
 from typing import Any
 
 from gravity_sr.geometry import Region
+from gravity_sr.products.archive import Input
 from gravity_sr.sdrl.card import gave_way, may_touch
 from gravity_sr.workflow.stages.clean import CleanCruise
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
+from gravity_sr.workflow.workspace import digest
 
 INLAND = "Land far from sea and readings keeps the satellite value"
 
 
 def provenance(plan: Plan, model: Model | None) -> dict[str, str]:
-    """Return the global attributes of every grid."""
+    """Return the global attributes of every tile. A change in them rewrites all the tiles."""
     simulated = plan.truth is not None or bool(model and model.card.get("simulated"))
-    return {
+    attributes = {
         "title": "Marine free-air gravity anomaly at 15 arc-seconds",
         "satellite": plan.satellite.name,
         "reference": plan.reference.name,
@@ -23,6 +25,25 @@ def provenance(plan: Plan, model: Model | None) -> dict[str, str]:
         else "the packaged network, pretrained on simulations",
         "comment": "Made from simulated data" if simulated else INLAND,
     }
+    if plan.bathymetry:
+        attributes["bathymetry"] = ", ".join(source.name for source in plan.bathymetry)
+        attributes["bathymetry_digest"] = digest(plan.bathymetry)
+    return attributes
+
+
+def inputs(plan: Plan) -> list[Input]:
+    """Return what the run read, by name and never by path."""
+    grids = [("satellite", plan.satellite), ("reference", plan.reference)]
+    for layer in plan.bathymetry:
+        grids += [("bathymetry", layer), *([(layer.scheme, layer.codes)] if layer.codes else [])]
+    return [
+        *(Input(role=role, name=s.name, sha256=s.sha256, citation=s.citation) for role, s in grids),
+        *(
+            Input(role="ships", name=file.path.name, sha256=file.sha256, citation=file.citation)
+            for file in plan.ships
+            if not file.own
+        ),
+    ]
 
 
 def learnt(model: Model | None, cruises: list[CleanCruise]) -> list[str]:

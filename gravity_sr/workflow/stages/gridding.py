@@ -4,7 +4,9 @@ import json
 
 from gravity_sr.fusion import Methods
 from gravity_sr.fusion.surface import with_halo
+from gravity_sr.products.archive import archive_attributes
 from gravity_sr.products.report.wording import answer
+from gravity_sr.workflow import run_seafloor
 from gravity_sr.workflow.stages import facts
 from gravity_sr.workflow.stages.clean import CleanCruise, all_readings, level_warnings
 from gravity_sr.workflow.stages.districts import fit_districts, level_blind
@@ -16,7 +18,7 @@ from gravity_sr.workflow.stages.plan import Plan
 from gravity_sr.workflow.stages.predict import Inputs, predict
 from gravity_sr.workflow.stages.report import report
 from gravity_sr.workflow.terminal import Terminal
-from gravity_sr.workflow.workspace import Workspace
+from gravity_sr.workflow.workspace import Workspace, digest
 
 
 def grid(
@@ -37,16 +39,19 @@ def grid(
     reached = districts.reaching(with_halo(plan.lattice).region)
     methods = Methods(**plan.recipe.fusion.model_dump(), device=plan.recipe.device)
     fitted = fit_districts(workspace, districts, reached, inputs, methods)
+    if plan.bathymetry:
+        folder = workspace.folder(run_seafloor.STAGE, digest(plan.bathymetry))
+        run_seafloor.remember(folder, plan.recipe, plan.bathymetry, plan.lattice)
     key = write_tiles(workspace, inputs, priors, districts, fitted, facts.provenance(plan, model))
     learnt = facts.learnt(model, cruises)
     warnings = facts.warnings(plan, model, cruises, learnt)
     if "evaluate" in stages:
-        outcome = Outcome(key, region, all_readings(cruises), inputs, fitted, learnt, plan.truth)
         run = {
             "title": plan.title,
             "region": region.bounds,
             "satellite": plan.satellite.name,
             "reference": plan.reference.name,
+            "inputs": facts.inputs(plan),
             "simulated": plan.truth is not None,
             "warnings": warnings + level_warnings(cruises),
             "notes": facts.notes(plan, model, learnt),
@@ -56,6 +61,8 @@ def grid(
             "model": facts.model_facts(model),
             "recipe": plan.recipe.as_written(),
         }
+        key = digest(key, archive_attributes(run))  # The joined grids carry these.
+        outcome = Outcome(key, region, all_readings(cruises), inputs, fitted, learnt, plan.truth)
         evaluation = evaluate(workspace, outcome, run, [cruise.key for cruise in cruises])
         if "report" in stages:
             report(workspace, outcome, evaluation)
