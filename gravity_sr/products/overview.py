@@ -1,35 +1,53 @@
 """Tiles averaged down to what a map can show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from gravity_sr.geometry import FINE, Lattice
+from gravity_sr.geometry import Lattice
 from gravity_sr.products.netcdf import Part
 from gravity_sr.products.tiles import read_tile
 
 MOST_CELLS = 1200
 
 
-def overview_lattice(whole: Lattice) -> Lattice:
+def overview_lattice(whole: Lattice, most_cells: int = MOST_CELLS) -> Lattice:
     """Return the finest lattice over the block whose cells tile a degree and fit a map."""
-    steps = [step for step in range(1, FINE + 1) if FINE % step == 0]
-    step = next(step for step in steps if max(whole.shape) <= MOST_CELLS * step)
-    return Lattice.covering(whole.region, FINE // step)
+    fine = whole.per_degree
+    steps = (step for step in range(1, fine) if fine % step == 0)
+    step = next((step for step in steps if max(whole.shape) <= most_cells * step), fine)
+    return Lattice.covering(whole.region, fine // step)
 
 
 def reduced(path: Path, tile: Lattice, names: list[str], overview: Lattice) -> Part:
     """Return the mean of a tile's variables in each larger cell."""
-    block, step = Lattice.covering(tile.region, overview.per_degree), FINE // overview.per_degree
-    around = Lattice(FINE, *(step * n for n in (block.row, block.column, *block.shape)))
+    return averaged(tile, read_tile(path, names), overview)
+
+
+def averaged(tile: Lattice, fields: Mapping[str, np.ndarray], overview: Lattice) -> Part:
+    """Return the mean of fields on the tile's cells in each larger cell, leaving out holes."""
+    step = tile.per_degree // overview.per_degree
+    if step == 1:
+        return tile, fields
+    block = Lattice.covering(tile.region, overview.per_degree)
+    around = Lattice(tile.per_degree, *(step * n for n in (block.row, block.column, *block.shape)))
+
+    def sums(cells: np.ndarray) -> np.ndarray:
+        rows = cells.reshape(block.rows, step, -1).sum(axis=1, dtype=np.float32)
+        return rows.reshape(*block.shape, step).sum(axis=2)
+
     means = {}
-    for name, values in read_tile(path, names).items():
-        cells = np.full(around.shape, np.nan, np.float32)
-        cells[around.slices(tile)] = values
-        parts = np.ma.masked_invalid(cells.reshape(block.rows, step, block.columns, step))
-        means[name] = parts.mean(axis=(1, 3)).filled(np.nan).astype(np.float32)
+    for name, cells in fields.items():
+        if around.shape != tile.shape:
+            values, cells = cells, np.full(around.shape, np.nan, np.float32)
+            cells[around.slices(tile)] = values
+        means[name] = sums(cells) / step**2
+        if np.isnan(means[name]).any():
+            known = ~np.isnan(cells)
+            with np.errstate(invalid="ignore"):
+                means[name] = sums(np.where(known, cells, 0)) / sums(known)
     return block, means
 
 

@@ -1,68 +1,163 @@
-"""Draw the map of a run's output folder, or of a grid in memory."""
+"""Draw maps of a run's output folder or of any grid, in a file or on cartopy axes."""
 
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from gravity_sr.errors import GravityError
-from gravity_sr.products.overview import assembled, overview_lattice, reduced
-from gravity_sr.products.plotting import draw_map
-from gravity_sr.products.plotting.arrays import overview_of
-from gravity_sr.products.plotting.layers import Scene
+from gravity_sr.errors import GravityError, printable
+from gravity_sr.geometry import Region
+from gravity_sr.products.overview import MOST_CELLS
+from gravity_sr.products.plotting.fields import FREE_AIR, Field
+from gravity_sr.products.plotting.frame import frame_for
+from gravity_sr.products.plotting.layers import Panel
+from gravity_sr.products.plotting.maps import standard_panels
+from gravity_sr.products.plotting.options import page_for, styled
+from gravity_sr.products.plotting.own_axes import axes_in, draw_on
+from gravity_sr.products.plotting.sheet import CM, save, sheet
+from gravity_sr.products.plotting.sources import Grids, Tiles
+from gravity_sr.products.plotting.style import map_style
 from gravity_sr.products.tiles import Mosaic
 from gravity_sr.workflow.locating import PathLike, as_path, new_file
+from gravity_sr.workflow.recipe.section import as_list, parse_region
 from gravity_sr.workflow.result import Result, output_folder
 
+Data = PathLike | Result | xr.Dataset | xr.DataArray
 
-def draw_run(output: Path, readings: pd.DataFrame | None, path: Path, title: str | None) -> None:
-    """Draw a run's tiles, with its own readings unless others are given."""
-    mosaic = Mosaic.of(output)
-    lattice, names = overview_lattice(mosaic.lattice), ["gravity", "satellite"]
-    parts = (reduced(file, tile, names, lattice) for tile, file in mosaic.tiles.items())
+SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
+MOST_PANELS, MOST_CELLS_ACROSS = 12, 4800
+
+
+def plot(
+    output: Data,
+    path: Any,
+    title: str | None = None,
+    *,
+    variable: Any = None,
+    region: Any = None,
+    limits: Any = None,
+    palette: Any = None,
+    shade: Any = None,
+    azimuth: float = 315,
+    contours: Any = None,
+    label: str | list[str] | None = None,
+    tracks: bool | None = None,
+    readings: pd.DataFrame | None = None,
+    scale_bar: bool = False,
+    colour_bar: bool = True,
+    size: Any = None,
+    dpi: float = 300,
+    columns: int | None = None,
+    overwrite: bool = False,
+) -> Any:
+    """Draw a map, and return what it was drawn on: a file's Path, or the cartopy axes.
+
+    Args:
+        output: A run's folder or Result, a grid file, a Dataset or a DataArray.
+        path: A .png, .pdf, .svg or .jpg to write, or cartopy axes, one for each variable.
+        title: The heading; "" for none.
+        variable: One for each panel: a name, "difference", "sdrl-satellite", or another grid.
+            A run's default is the satellite, the result and their difference.
+        region: West, east, south and north.
+        limits: The colour range, (low, high). This and the next five but `azimuth` take one value
+            for the panels like the first, or a list with one for each.
+        palette: A matplotlib colormap or its name, or a GMT .cpt file.
+        shade: The strength of the shading, from 0 to 1.
+        azimuth: Where the light comes from, in degrees.
+        contours: Their interval, in the variable's units.
+        label: The colour bar's label.
+        tracks: Whether to draw ship tracks on every panel or none.
+        readings: The tracks (lon, lat, and optionally flag and cruise); a run has its own.
+        scale_bar: Whether the first panel has one.
+        colour_bar: Whether to draw colour bars.
+        size: A file's width in cm, or (width, height).
+        dpi: Pixels per inch, also of the image within a PDF.
+        columns: Panels in a row of a file.
+        overwrite: Whether to replace a file that exists.
+    """
+    if not (axes := axes_in(path)):
+        path = as_path(path, "path")
+    elif size is not None or columns is not None:
+        raise GravityError("size and columns: they are for files; axes have their figure's")
+    page = replace(page_for(size, dpi, columns, azimuth, scale_bar), colour_bars=bool(colour_bar))
+    source = _source(output)
+    region = source.region if region is None else parse_region(region)
+    cells = min(max(round((page.width or 18) / CM * page.dpi), MOST_CELLS), MOST_CELLS_ACROSS)
+    variables = [variable] if isinstance(variable, xr.DataArray) else as_list(variable)
+    if axes and not variables:
+        variables = ["satellite", "gravity", "difference"] if len(axes) == 3 else source.names[:1]
+    panels = _panels(source, variables, region, cells)
+    if tracks is None and readings is not None and variables:
+        tracks = True
+    if tracks is not None:
+        panels = [replace(panel, tracks=bool(tracks)) for panel in panels]
+    looks = {"limits": limits, "palette": palette, "shade": shade, "contours": contours}
+    panels = styled(panels, **looks, label=label)
+    if tracks and readings is None and not isinstance(source, Tiles):
+        raise GravityError("tracks: a grid has none; draw the run's folder, or give `readings`")
+    ships = _ships(source, readings) if any(panel.tracks for panel in panels) else pd.DataFrame()
+    if axes:
+        draw_on(axes, panels, region, ships, page)
+        if title:
+            axes[0].set_title(printable(title), parse_math=False, usetex=False)
+        return path
+    if title is None:
+        is_run = not variables and panels[0].field.caption.label == FREE_AIR
+        simulated = [part for part in source.comment.split(". ") if "simulated" in part.lower()]
+        title = ". ".join([f"Free-air anomaly, {region}"] * is_run + simulated)
+    with new_file(path, SUFFIXES, overwrite) as partial, map_style():
+        save(sheet(panels, frame_for(region), ships, title, page), partial)
+    return path
+
+
+def _source(output: Data) -> Tiles | Grids:
+    if isinstance(output, xr.Dataset | xr.DataArray):
+        return Grids(output)
+    path = output_folder(output, "a run's output folder, its Result, a grid file or an xarray grid")
+    return Grids(path) if path.is_file() else Tiles(Mosaic.of(path))
+
+
+def _panels(source: Tiles | Grids, variables: list, region: Region, cells: int) -> list[Panel]:
+    if len(variables) > MOST_PANELS:
+        raise GravityError(f"variable: a figure has at most {MOST_PANELS} panels")
+    read = cache(lambda name: source.read(name, region, cells))
+    if not variables:
+        has_both = {"gravity", "satellite"} <= set(source.names)
+        return standard_panels(read(source.names[0]), read("satellite") if has_both else None)
+
+    def field(variable: Any) -> Field:
+        if isinstance(variable, str):
+            if variable in source.names:
+                return read(variable)
+            text = "gravity-satellite" if variable == "difference" else variable
+            first, _, second = (name.strip() for name in text.partition("-"))
+            if {first, second} <= set(source.names):
+                return read(first).less(read(second))
+        if not isinstance(variable, xr.DataArray):
+            variable = as_path(variable, "variable", "a name, a grid file or a DataArray")
+            if not variable.is_file():
+                raise GravityError(
+                    f"variable {variable}: no such file, and not one of {', '.join(source.names)}, "
+                    "or a difference between two of them. For a derived grid, give the file that "
+                    "`export` writes"
+                )
+        other = Grids(variable)
+        return other.read(other.names[0], region, cells)
+
+    return [Panel(field(variable)) for variable in variables]
+
+
+def _ships(source: Tiles | Grids, readings: pd.DataFrame | None) -> pd.DataFrame:
+    """Return the readings to draw, with the columns that `Tracks` takes."""
     if readings is None:
-        readings = Result(next(iter(mosaic.tiles.values())).parents[1]).readings
-    heading = f"Free-air anomaly, {mosaic.lattice.region}. {mosaic.provenance['comment']}"
-    draw_map(assembled(lattice, parts), _tracks(readings), path, title or heading)
-
-
-def draw_array(
-    data: xr.Dataset | xr.DataArray, readings: pd.DataFrame | None, path: Path, title: str | None
-) -> None:
-    """Draw a Dataset with the variables of a tile, or any one grid of gravity."""
-    overview, comment = overview_of(data), data.attrs.get("comment")
-    heading = f"Free-air anomaly, {Scene(overview).frame.region}" + f". {comment}" * bool(comment)
-    tracks = pd.DataFrame() if readings is None else _tracks(readings)
-    draw_map(overview, tracks, path, title or heading)
-
-
-def _tracks(readings: pd.DataFrame) -> pd.DataFrame:
+        if not isinstance(source, Tiles):
+            return pd.DataFrame()
+        readings = Result(next(iter(source.mosaic.tiles.values())).parents[1]).readings
     if not isinstance(readings, pd.DataFrame) or not {"lon", "lat"} <= set(readings):
         raise GravityError("readings: expected a DataFrame with the columns lon and lat")
     gridded = False
     if {"cruise", "along_km"} <= set(readings):
-        gridded = readings.groupby("cruise")["along_km"].transform("max") == 0
-    return readings[["lon", "lat"]].assign(flag=readings.get("flag", "ok"), gridded=gridded)
-
-
-def plot(
-    output: PathLike | Result | xr.Dataset | xr.DataArray,
-    path: PathLike,
-    title: str | None = None,
-    *,
-    readings: pd.DataFrame | None = None,
-    overwrite: bool = False,
-) -> Path:
-    """Draw the satellite grid, the result and their difference, with the tracks and the coast.
-
-    `output` is a run's folder or Result, a Dataset of its variables, or a DataArray of gravity.
-    `readings` are the tracks to draw (lon, lat and optionally flag); a run has its own.
-    """
-    path = as_path(path, "path")
-    with new_file(path, (".png", ".pdf", ".svg", ".jpg"), overwrite) as partial:
-        if isinstance(output, xr.Dataset | xr.DataArray):
-            draw_array(output, readings, partial, title)
-        else:
-            expected = "a run's output folder, its Result, a Dataset or a DataArray"
-            draw_run(output_folder(output, expected), readings, partial, title)
-    return path
+        gridded = readings.groupby("cruise", observed=True)["along_km"].transform("max") == 0
+    return readings.assign(flag=readings.get("flag", "ok"), gridded=gridded)

@@ -1,135 +1,119 @@
-"""Turn an overview's grids and the ship readings into what a map shows."""
+"""Paint fields on a map's pixels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import xarray as xr
-from matplotlib import colormaps
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
 from scipy import ndimage
 
-from gravity_sr.geometry import FINE, Region
-from gravity_sr.products.plotting.frame import Frame, frame_for, project
+from gravity_sr.products.plotting.colours import Limits, Palette, Scale, scale_for
+from gravity_sr.products.plotting.fields import Field, region_of
+from gravity_sr.products.plotting.frame import Frame, Pixels, frame_for
 
-LAND_GREY, NO_DATA_GREY = 0.86, 0.62
-RELIEF = 0.3
-"""The most that a slope lightens or darkens its colour."""
-
-CLIPPED_PERCENT = 0.3
-
-
-@dataclass(frozen=True)
-class Layer:
-    """An image of a frame's pixels, uint8 (rows, columns, 3), with its title and colour scale."""
-
-    title: str
-    image: np.ndarray
-    colours: ScalarMappable
-    label: str
-    extend: str
+LAND = (219, 219, 219, 255)
+SHADE = 0.3
+"""The most that a slope lightens its colour, unless the user says otherwise."""
 
 
 @dataclass(frozen=True)
 class Scene:
-    """An overview (1-D lat and increasing lon, evenly spaced) seen in its frame."""
+    """A run's overview: its variables on evenly spaced `lat` and increasing `lon`."""
 
     overview: xr.Dataset
 
-    @cached_property
+    @property
     def frame(self) -> Frame:
         """The projected region, out to the edges of the cells."""
-        (west, east), (south, north) = map(_outer_edges, (self.overview.lon, self.overview.lat))
-        east = min(east, west + 360)
-        return frame_for(Region.from_bounds(west, east, max(south, -90), min(north, 90)))
-
-    def field(self, name: str, title: str) -> Layer:
-        """Return gravity lit from the north-west. All fields take the result's scale and light."""
-        scale, steep = self._field_scales
-        light = RELIEF * np.tanh(np.nan_to_num(self._pixels(_slope(self._grid(name)))) / steep)
-        colours = ScalarMappable(scale, "viridis")
-        image = self._paint(self._grid(name), colours, light)
-        return Layer(title, image, colours, "free-air anomaly, mGal", "both")
-
-    def difference(self, name: str, title: str) -> Layer:
-        """Return an estimate less the satellite. All differences take the result's scale."""
-        colours = ScalarMappable(self._difference_scale, "RdBu_r")
-        image = self._paint(self._grid(name) - self._grid("satellite"), colours)
-        return Layer(title, image, colours, "difference, mGal", "both")
-
-    def magnitude(self, name: str, title: str, palette: str, label: str) -> Layer:
-        """Return a variable on a scale from zero, in colours light enough to draw on."""
-        light = ListedColormap(colormaps[palette](np.linspace(0.03, 0.62, 256)))
-        colours = ScalarMappable(Normalize(0, self._range(self._grid(name))[1]), light)
-        return Layer(title, self._paint(self._grid(name), colours), colours, label, "max")
-
-    def dots(self, readings: pd.DataFrame, across: int) -> np.ndarray:
-        """Return map positions (n, 2) for the readings, one for each occupied bin.
-
-        The region is cut into about `across` by `across` bins, so any number of readings will do.
-        """
-        region = self.frame.region
-        lon, lat = readings.lon.to_numpy(float), readings.lat.to_numpy(float)
-        inside = region.contains(lon, lat)
-        lon, lat = region.unwrap(lon[inside]), lat[inside]
-        stretch = np.sqrt(self.frame.aspect)
-        column = ((lon - region.west) / region.width * across / stretch).astype(int)
-        row = ((lat - region.south) / (region.north - region.south) * across * stretch).astype(int)
-        first = ~pd.Series(row * (column.max(initial=0) + 1) + column).duplicated().to_numpy()
-        return project(self.frame.projection, lon[first], lat[first])
-
-    def _grid(self, name: str) -> np.ndarray:
-        return self.overview[name].transpose("lat", "lon").to_numpy().astype(np.float32, copy=False)
-
-    @cached_property
-    def _field_scales(self) -> tuple[Normalize, float]:
-        """The result's range in mGal, and the slope that counts as steep."""
-        gravity = self._grid("gravity")
-        return Normalize(*self._range(gravity)), self._range(np.abs(_slope(gravity)), 3)[1]
-
-    @cached_property
-    def _difference_scale(self) -> Normalize:
-        limit = self._range(np.abs(self._grid("gravity") - self._grid("satellite")))[1]
-        return Normalize(-limit, limit)
-
-    @cached_property
-    def _index(self) -> np.ndarray:
-        """Each pixel's fractional row and column in the overview, shape (2, rows, columns)."""
-        pairs = [(self.frame.lat, self.overview.lat), (self.frame.lon, self.overview.lon)]
-        return np.array([np.interp(at, axis, np.arange(len(axis))) for at, axis in pairs])
-
-    def _pixels(self, grid: np.ndarray) -> np.ndarray:
-        return ndimage.map_coordinates(grid, self._index, order=1, mode="nearest")
-
-    def _range(self, grid: np.ndarray, percent: float = CLIPPED_PERCENT) -> tuple[float, float]:
-        """Return limits that hold nearly all the values at sea, at least 0.1 apart."""
-        row, column = self._index[:, ::3, ::3].round().astype(int)
-        values = grid[row, column][~self.frame.land[::3, ::3]]
-        values = values[np.isfinite(values)]
-        low, high = np.percentile(values, [percent, 100 - percent]) if len(values) else (0, 0)
-        return float(low), float(max(high, low + 0.1))
-
-    def _paint(
-        self, grid: np.ndarray, colours: ScalarMappable, light: np.ndarray | None = None
-    ) -> np.ndarray:
-        values = self._pixels(grid)
-        rgb = colours.to_rgba(values, bytes=True)[..., :3]
-        rgb[np.isnan(values)] = 255 * NO_DATA_GREY
-        rgb[self.frame.land] = 255 * LAND_GREY
-        if light is None:
-            return rgb
-        white, black = np.maximum(light, 0)[..., None], np.maximum(-1.5 * light, 0)[..., None]
-        return (rgb * (1 - white - black) + 255 * white).astype(np.uint8)
+        return frame_for(region_of(self.overview))
 
 
-def _outer_edges(axis: xr.DataArray) -> tuple[float, float]:
-    first, last = float(axis[0]), float(axis[-1])
-    step = (last - first) / (len(axis) - 1) if len(axis) > 1 else 1 / FINE
-    return round(first - step / 2, 6), round(last + step / 2, 6)
+@dataclass(frozen=True)
+class Panel:
+    """A field and how to show it. `contours` is an interval, and None leaves a choice to us."""
+
+    field: Field
+    limits: Limits | None = None
+    palette: Palette | None = None
+    shade: float | None = None
+    contours: float | None = None
+    tracks: bool = False
 
 
-def _slope(grid: np.ndarray) -> np.ndarray:
-    """Return how much each cell faces the north-west."""
-    return ndimage.correlate(grid, [[0, 1, 1], [-1, 0, 1], [-1, -1, 0]], mode="nearest")
+@dataclass(frozen=True)
+class Layer:
+    """A panel's values at sea (rows, columns), and its picture, uint8 (rows, columns, 4)."""
+
+    panel: Panel
+    values: np.ndarray
+    image: np.ndarray
+    scale: Scale
+
+
+def painted(panels: list[Panel], cuts: list[Pixels], azimuth: float) -> list[Layer]:
+    """Paint each panel on its pixels, lit from `azimuth`. Like panels share colours and light."""
+    groups: dict[object, list[int]] = {}
+    for number, panel in enumerate(panels):
+        caption, palette = panel.field.caption, id(panel.palette)
+        key = caption.label or number, caption.kind, panel.limits, palette
+        groups.setdefault(key, []).append(number)
+    layers = {}
+    for numbers in groups.values():
+        alike = _painted_alike([(panels[number], cuts[number]) for number in numbers], azimuth)
+        layers |= dict(zip(numbers, alike, strict=True))
+    return [layers[number] for number in range(len(panels))]
+
+
+def _painted_alike(group: list[tuple[Panel, Pixels]], azimuth: float) -> Iterator[Layer]:
+    first, sampled = group[0][0], []
+    for panel, pixels in group:
+        sampled.append(_sampled(panel.field, panel.field.values, pixels))
+        sampled[-1][pixels.land | ~pixels.inside] = np.nan
+    kind = first.field.caption.kind
+    shown = np.concatenate([values[np.isfinite(values)] for values in sampled])
+    scale, steep = scale_for(shown, kind, first.limits, first.palette), 0.0
+    for (panel, pixels), values in zip(group, sampled, strict=True):
+        image = scale.colours(scale.norm(values), bytes=True)
+        if shade := (SHADE * (kind == "anomaly") if panel.shade is None else panel.shade):
+            slope = _sampled(panel.field, _slope(panel.field, azimuth), pixels)
+            known = np.isfinite(slope + values)
+            slope[~known] = 0
+            steep = steep or float(np.quantile(np.append(np.abs(slope[known][::17]), 0), 0.97))
+            _light(image, shade * np.tanh(slope / (steep or 1)))
+        image[pixels.land] = LAND
+        image[~pixels.inside] = 0
+        yield Layer(panel, values, image, scale)
+
+
+def _sampled(field: Field, grid: np.ndarray, pixels: Pixels) -> np.ndarray:
+    """Return a grid on the field's cells at the pixels, bilinearly, and NaN beyond it."""
+    row, column = field.index(pixels.lon, pixels.lat)
+    index = np.broadcast_arrays(row, column)
+    values = ndimage.map_coordinates(grid, index, order=1, mode="nearest")
+    for at, count in zip((row, column), grid.shape, strict=True):
+        np.copyto(values, np.nan, where=np.abs(at + 0.5 - count / 2) > count / 2 + 1e-6)
+    return values
+
+
+def _slope(field: Field, azimuth: float) -> np.ndarray:
+    """Return how much each cell faces the light, in the field's units per degree of arc."""
+    region, (rows, columns) = field.region, field.values.shape
+    if min(rows, columns) < 2:
+        return np.zeros_like(field.values)
+    height = (region.north - region.south) / rows
+    lat = region.south + height * (np.arange(rows)[:, None] + 0.5)
+    width = region.width / columns * np.cos(np.radians(lat))
+    north, east = np.gradient(field.values)
+    towards = np.radians(azimuth)
+    north *= -np.cos(towards) / height
+    east *= -np.sin(towards) / width
+    return north + east
+
+
+def _light(image: np.ndarray, light: np.ndarray) -> None:
+    """Blend towards white where `light` is positive, and half as strongly again towards black."""
+    white = np.maximum(light, 0)
+    kept = np.maximum(1 - white + 1.5 * np.minimum(light, 0), 0)
+    white *= 255
+    for channel in range(3):
+        image[..., channel] = image[..., channel] * kept + white

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from matplotlib import style
+from matplotlib import patheffects, rc_context, style
 
 INK = "#1f2933"
 COLOURS = {
@@ -30,9 +30,15 @@ SETTINGS = {
     "axes.titley": 1.0,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "gravity-sr",
 }
+HALO = [patheffects.withStroke(linewidth=1.4, foreground="white", alpha=0.75)]
+"""Keeps text legible on a map."""
+
+LETTER_INCHES = 0.068
+"""The mean width of a letter on a map."""
 
 
 @contextmanager
@@ -41,3 +47,15 @@ def house_style() -> Iterator[None]:
     with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
+
+
+@contextmanager
+def map_style() -> Iterator[None]:
+    """The same, with the small type of a journal's page."""
+    with house_style(), rc_context({"font.size": 8}):
+        yield
+
+
+def number_text(value: float) -> str:
+    """Return a number as a figure shows it, with a true minus sign."""
+    return f"{value + 0:g}".replace("-", "−")
