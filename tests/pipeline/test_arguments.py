@@ -61,7 +61,8 @@ def test_plot_draws_what_a_grid_in_memory_has(tmp_path):
     one = pixels(GRID)
     np.testing.assert_array_equal(pixels(GRID.T[:, ::-1].rename(lon="x", lat="y")), one)
     assert (pixels(GRID, readings=pd.read_csv(write_track(tmp_path / "a.csv", 180))) != one).any()
-    assert pixels(xr.Dataset({"gravity": GRID, "satellite": 0.9 * GRID})).size > 2 * one.size
+    three = pixels(xr.Dataset({"gravity": GRID, "satellite": 0.9 * GRID}))
+    assert three.shape[1] / three.shape[0] > 1.5 * one.shape[1] / one.shape[0]
 
 
 def test_inspect_takes_data_and_entries():

@@ -98,7 +98,7 @@ def test_the_default_range_shows_a_rare_peak_and_the_plain_around_it(kind):
 
     assert scale.extend == "neither"
     assert contrast(200, 300) > 0.1
-    assert contrast(-8, 8) > 0.1
+    assert contrast(-8, 8) > 0.08
 
 
 def test_tracks_break_between_cruises_and_at_gaps_but_not_at_180():

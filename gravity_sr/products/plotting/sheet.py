@@ -26,6 +26,8 @@ CM = 2.54
 ABOVE, TICKS, BAR, HEADING_LINE = 0.26, 0.26, 0.47, 0.19
 """Inches for a panel's title, its longitudes, its colour bar, and a line of the heading."""
 
+HEADING_LETTER = 1.2 * LETTER_INCHES
+
 TALLEST_CM, SMALLEST_MAP_CM, MOST_PIXELS = 23, 1.5, 60e6
 
 
@@ -59,7 +61,7 @@ class Layout:
         columns = min(page.columns or (1 if frame.is_wide else 2 if count == 4 else 3), count)
         rows, curved = ceil(count / columns), not frame.is_rectangle
         width = (page.width or (18 if columns > 1 or frame.is_wide else 12)) / CM
-        heading = textwrap.wrap(printable(title), max(int(width / 0.08), 8), max_lines=3)
+        heading = textwrap.wrap(printable(title), max(int(width / HEADING_LETTER), 8), max_lines=3)
         top = HEADING_LINE * len(heading) + 0.06 * bool(heading)
         above = (ABOVE if titled else 0.1) + 0.15 * curved
         tallest = ((page.height or max(TALLEST_CM, 8 * rows)) / CM - top) / rows
@@ -79,7 +81,8 @@ class Layout:
         across = min((width - left - right - gap * (columns - 1)) / columns, across)
         step = np.array([max(across, min(room, 1.5)) + gap, above + across * frame.aspect + below])
         needed = np.array([left + columns * step[0] - gap + right, top + rows * step[1]])
-        size = np.array([page.width or needed[0] * CM, page.height or needed[1] * CM]) / CM
+        least = max([needed[0], *(HEADING_LETTER * len(line) for line in heading)])
+        size = np.array([page.width or least * CM, page.height or needed[1] * CM]) / CM
         if size.prod() * page.dpi**2 > MOST_PIXELS:
             raise GravityError(f"size and dpi: they give over {MOST_PIXELS / 1e6:g} million pixels")
         first = (size - needed) / 2 + [left + (step[0] - gap - across) / 2, below]

@@ -81,7 +81,7 @@ class Grids:
                 )
                 values = assembled(lattice, parts)[name].to_numpy()
             else:
-                # On twice as many cells, a peak on a node of the grid keeps its height.
+                # Our cells lie between the grid's nodes, so take twice as many to keep its peaks.
                 window = _window(region, grid.region, COARSE * ceil(2 / grid.spacing / COARSE))
                 lattice = overview_lattice(window, most_cells)
                 order = 3 if lattice.per_degree >= native else 1
