@@ -16,6 +16,7 @@ title: Demo ocean
 region: [{bounds}]
 satellite: satellite.nc
 reference: reference.nc
+bathymetry: {{path: bathymetry.nc, tid: tid.nc}}
 truth: truth.nc
 ships: [ships/]
 output: out

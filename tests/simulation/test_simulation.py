@@ -169,3 +169,22 @@ def test_the_demo_reference_opens_as_a_grid(demo):
         cell = grid[40, 70].load()
     value = open_reference(demo.reference).sample([float(cell.lon)], [float(cell.lat)])
     assert value == pytest.approx([float(cell)], abs=1e-3)
+
+
+def test_the_demo_floor_explains_what_the_satellite_misses_only_where_it_was_sounded(demo):
+    with (
+        xr.open_dataarray(demo.bathymetry) as depth,
+        xr.open_dataarray(demo.tid) as tid,
+        xr.open_dataarray(demo.truth) as truth,
+    ):
+        plane = Plane(depth.shape, 0.463, 0.463 * np.cos(np.radians(36)))
+        pull = free_air_mgal(plane, depth.values / 1000 + DEPTH_KM, DEPTH_KM, PLATE_KM)
+        short = 1 - 0.5 ** ((plane.radial * 10) ** 4)
+        inner = np.s_[40:-40, 40:-40]
+        wanted, left = (
+            plane.filtered(v, short)[inner] for v in (truth.values, truth.values - pull)
+        )
+        sounded = tid.values[inner] == 11
+    assert 0.1 < sounded.mean() < 0.7
+    assert left[sounded].std() < 0.3 * wanted[sounded].std()
+    assert left[~sounded].std() > 0.6 * wanted[~sounded].std()

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gravity_sr.geometry import Region
 from gravity_sr.simulation.ocean import files
+from gravity_sr.simulation.ocean.charts import chart
 from gravity_sr.simulation.ocean.field import Ocean, simulate_ocean
 from gravity_sr.simulation.ocean.ships import ShipErrors, sail, survey_grid, survey_lines, transit
 
@@ -32,6 +33,8 @@ class Demo:
     satellite: Path
     reference: Path
     truth: Path
+    bathymetry: Path
+    tid: Path
     ships: Path
     region: Region
 
@@ -40,13 +43,15 @@ def write_demo(folder: Path, seed: int = 0, size: float = 8) -> Demo:
     """Simulate an ocean `size` degrees square (1 to 12), and write it into the folder.
 
     Transits cross all of it. The region to grid, 3/8 by 1/4 of it, holds a line survey and a
-    dense survey grid.
+    dense survey grid. Those two and every fourth transit also sounded the floor.
     """
     ocean = simulate_ocean(_box(size, -0.5, 0.5, -0.5, 0.5), seed)
     demo = Demo(
         satellite=folder / "satellite.nc",
         reference=folder / "reference.nc",
         truth=folder / "truth.nc",
+        bathymetry=folder / "bathymetry.nc",
+        tid=folder / "tid.nc",
         ships=folder / "ships",
         region=_box(size, -3 / 16, 3 / 16, -1 / 8, 1 / 8),
     )
@@ -54,10 +59,14 @@ def write_demo(folder: Path, seed: int = 0, size: float = 8) -> Demo:
     files.write_grid(ocean.satellite, demo.satellite)
     files.write_grid(ocean.reference, demo.reference)
     files.write_grid(ocean.truth, demo.truth)
-    for cruise, (suffix, write) in zip(_cruises(ocean, size, seed), cycle(WRITERS.items())):
+    cruises, box = list(_cruises(ocean, size, seed)), _box(size, 0.08, 0.15, -0.1, -0.04)
+    for cruise, (suffix, write) in zip(cruises, cycle(WRITERS.items())):
         write(cruise, demo.ships / f"{cruise.cruise.iloc[0]}{suffix}")
-    dense = survey_grid(ocean, _box(size, 0.08, 0.15, -0.1, -0.04), offset=3.0, seed=seed)
+    dense = survey_grid(ocean, box, offset=3.0, seed=seed)
     files.write_grid(dense, demo.ships / "SIMGRID.nc", pixel=False)
+    elevation, tid = chart(ocean, cruises[::4], [box])
+    files.write_grid(elevation, demo.bathymetry)
+    files.write_grid(tid, demo.tid)
     return demo
 
 

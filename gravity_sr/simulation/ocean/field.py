@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from gravity_sr.geometry import COARSE, FINE, KM_PER_DEGREE, Lattice, Region
-from gravity_sr.physics.periodic import Plane, free_air_mgal
+from gravity_sr.physics.periodic import CRUST, SLAB, WATER, Plane, free_air_mgal
 from gravity_sr.simulation.ocean.seafloor import DEPTH_KM, PLATE_KM, relief_km
 
 RATIO = FINE // COARSE
@@ -22,12 +22,18 @@ REFERENCE_BLUR_KM = 28.0
 
 @dataclass(frozen=True)
 class Ocean:
-    """Grids (lat, lon) in mGal: `truth` at 15″, `satellite` and `reference` at 1′."""
+    """Grids (lat, lon) in mGal: `truth` at 15″, `satellite` and `reference` at 1′.
+
+    `elevation` is the floor that makes the truth, in metres at 15″. `predicted_elevation` is what
+    the satellite grid and sparse soundings would tell of it.
+    """
 
     lattice: Lattice
     truth: xr.DataArray
     satellite: xr.DataArray
     reference: xr.DataArray
+    elevation: np.ndarray
+    predicted_elevation: np.ndarray
 
     @property
     def region(self) -> Region:
@@ -71,7 +77,8 @@ def simulate_ocean(
     rng = np.random.default_rng(seed)
 
     mantle = plane.random_field((1 + (300 * plane.radial) ** 2) ** -1.5, rng)
-    truth = free_air_mgal(plane, relief_km(plane, rng), DEPTH_KM, PLATE_KM) + MANTLE_MGAL * mantle
+    relief = relief_km(plane, rng)
+    truth = free_air_mgal(plane, relief, DEPTH_KM, PLATE_KM) + MANTLE_MGAL * mantle
     noise = plane.random_field(_low_pass(plane, 20) * (1 - _low_pass(plane, 80)), rng)
     satellite = plane.filtered(truth, _low_pass(plane, blur_km)) + satellite_noise * noise
     reference = plane.filtered(satellite, _low_pass(plane, REFERENCE_BLUR_KM))
@@ -80,7 +87,18 @@ def simulate_ocean(
         _grid(_inside(satellite if satellite_right else truth, fine), fine, "true field"),
         _grid(_at_coarse_centres(plane, satellite, fine), coarse, "satellite grid"),
         _grid(_at_coarse_centres(plane, reference, fine), coarse, "reference field"),
+        *(
+            (1000 * (_inside(km, fine) - DEPTH_KM)).astype(np.float32)
+            for km in (relief, _predicted_km(plane, relief, satellite))
+        ),
     )
+
+
+def _predicted_km(plane: Plane, relief: np.ndarray, satellite: np.ndarray) -> np.ndarray:
+    """Continue the satellite down to the floor, below 160 km, as Smith and Sandwell (1994) do."""
+    long = _low_pass(plane, 160)
+    down = np.exp(2 * np.pi * plane.radial * DEPTH_KM) * _low_pass(plane, 12) * (1 - long)
+    return plane.filtered(relief, long) + plane.filtered(satellite, down) / (SLAB * (CRUST - WATER))
 
 
 def gravity_array(values: np.ndarray, lon: np.ndarray, lat: np.ndarray, what: str) -> xr.DataArray:
