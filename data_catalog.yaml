@@ -5,7 +5,9 @@ ssv32.1:
   kind: satellite
   title: Scripps marine free-air anomaly, version 32.1, 1′
   format: NetCDF grid
-  url: https://topex.ucsd.edu/pub/global_grav_1min/grav_32.1.nc
+  url:
+    - https://topex.ucsd.edu/pub/global_grav_1min/grav_32.1.nc
+    - https://topex.ucsd.edu/pub/archive/grav/grav_32.1.nc
   citation: &scripps >-
     Sandwell, D. T., Harper, H., Tozer, B. and Smith, W. H. F. (2021). Gravity field recovery from
     geodetic altimeter missions. Advances in Space Research 68, 1059. doi:10.1016/j.asr.2019.09.011
@@ -17,7 +19,30 @@ ssv33.1:
   kind: satellite
   title: Scripps marine free-air anomaly, version 33.1, 1′
   format: NetCDF grid
-  url: https://topex.ucsd.edu/pub/global_grav_1min/grav_33.1.nc
+  url:
+    - https://topex.ucsd.edu/pub/global_grav_1min/grav_33.1.nc
+    - https://topex.ucsd.edu/pub/archive/grav/grav_33.1.nc
+  citation: *scripps
+  terms: *scripps_terms
+
+ssv34.1:
+  kind: satellite
+  title: Scripps marine free-air anomaly, version 34.1, 1′
+  format: NetCDF grid
+  url:
+    - https://topex.ucsd.edu/pub/global_grav_1min/grav_34.1.nc
+    - https://topex.ucsd.edu/pub/archive/grav/grav_34.1.nc
+  citation: *scripps
+  terms: *scripps_terms
+
+earth_faa:
+  kind: satellite
+  title: Scripps marine free-air anomaly, in the version that GMT serves, 1′
+  format: GMT tiles
+  url: &gmt
+    - https://oceania.generic-mapping-tools.org
+    - https://www.star.nesdis.noaa.gov/data/socd3/lsa/gmtdata
+  tiles: earth_faa_01m_p
   citation: *scripps
   terms: *scripps_terms
 
@@ -28,7 +53,8 @@ swot:
   url: https://topex.ucsd.edu/pub/global_grav_1min_SWOT/grav_SWOT_06.nc
   citation: >-
     Yu, Y., Sandwell, D. T. and Dibarboure, G. (2024). Abyssal marine tectonics from the SWOT
-    mission. Science 386, 1251-1256. doi:10.1126/science.ads4472
+    mission. Science 386, 1251-1256. doi:10.1126/science.ads4472; and Sandwell, D. T.,
+    Harper, H., Tozer, B. and Smith, W. H. F. (2021). doi:10.1016/j.asr.2019.09.011
   terms: *scripps_terms
 
 egm2008:
@@ -42,6 +68,27 @@ egm2008:
     evaluation of the Earth Gravitational Model 2008 (EGM2008). Journal of Geophysical Research
     117, B04406. doi:10.1029/2011JB008916
   terms: Released to the public by the US NGA and served by ICGEM at GFZ. Credit both.
+
+gebco:
+  kind: bathymetry
+  title: GEBCO's elevation, in the release that GMT serves, 15″
+  format: GMT tiles
+  url: *gmt
+  tiles: earth_gebco_15s_p
+  citation: GEBCO Compilation Group. The GEBCO Grid. www.gebco.net gives each release's DOI.
+  terms: In the public domain. Credit GEBCO, and do not use it for navigation.
+
+srtm15:
+  kind: bathymetry
+  title: SRTM15+ elevation, in the release that GMT serves, 15″
+  format: GMT tiles
+  url: *gmt
+  tiles: earth_relief_15s_p
+  citation: >-
+    Tozer, B., Sandwell, D. T., Smith, W. H. F., Olson, C., Beale, J. R. and Wessel, P. (2019).
+    Global bathymetry and topography at 15 arc sec: SRTM15+. Earth and Space Science 6, 1847-1864.
+    doi:10.1029/2019EA000658
+  terms: Free for research and teaching. Commercial use needs the leave of UC San Diego.
 
 # The six of its 33 surveys that the SDRL paper names. No direct address is known for any of them.
 

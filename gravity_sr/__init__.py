@@ -23,6 +23,7 @@ _HOMES = {
     "demo": "workflow.demonstration",
     "export": "workflow.exporting",
     "fetch": "api",
+    "find_cruises": "api",
     "init": "api",
     "inspect": "api",
     "open_tiles": "api",

@@ -10,6 +10,7 @@ from gravity_sr.workflow.locating import PathLike, as_path, located
 if TYPE_CHECKING:
     import xarray as xr
 
+    from gravity_sr.catalog.surveys import Surveys
     from gravity_sr.formats import Source
     from gravity_sr.formats.checks.inspection import Role
     from gravity_sr.workflow.result import Result
@@ -58,13 +59,31 @@ def open_tiles(output: "PathLike | Result") -> "xr.Dataset":
     return Result(output_folder(output)).grid
 
 
-def fetch(name: str, catalogs: Sequence[PathLike] = ()) -> Path:
-    """Return a catalog source's file, downloading it into the cache if it is not there."""
+def fetch(
+    name: str, catalogs: Sequence[PathLike] = (), *, region: str | Sequence[float] | None = None
+) -> Path:
+    """Return a catalog source's file or folder, downloading what the cache lacks.
+
+    A tiled source, such as gebco, needs the `region` of the run.
+    """
     from gravity_sr.catalog import Catalog
+    from gravity_sr.workflow.recipe import parse_region
 
     as_path(name, "name", "a catalog name")
     catalogs = catalogs if isinstance(catalogs, list | tuple) else [catalogs]  # type: ignore[list-item]
-    return Catalog.load([as_path(path, "catalogs") for path in catalogs]).fetch(str(name))
+    known = Catalog.load([as_path(path, "catalogs") for path in catalogs])
+    return known.fetch(str(name), region=None if region is None else parse_region(region))
+
+
+def find_cruises(region: str | Sequence[float], *, service: str | None = None) -> "Surveys":
+    """Ask NOAA NCEI for its gravity surveys in a region, as a `table` with `order_forms`.
+
+    `service` replaces the address of its ArcGIS query, should that move.
+    """
+    from gravity_sr.catalog.surveys import SERVICE, find_surveys
+    from gravity_sr.workflow.recipe import parse_region
+
+    return find_surveys(parse_region(region), service or SERVICE)
 
 
 def inspect(
@@ -77,10 +96,15 @@ def inspect(
     """
     from gravity_sr.formats.checks import inspection
     from gravity_sr.formats.reference import open_reference
+    from gravity_sr.workflow.recipe import DepthEntry
     from gravity_sr.workflow.recipe.file import checked_entry
 
     if role not in (None, *get_args(inspection.Role)):
         raise GravityError(f"role: {role} is not one of {', '.join(get_args(inspection.Role))}")
+    if role == "bathymetry":
+        depths = checked_entry(path, "path", DepthEntry)
+        codes = depths.codes and depths.codes.given
+        return inspection.inspect_depths(depths.grid.given, depths.layout, codes, depths.scheme)
     entry, field = checked_entry(path, "path"), None
     if reference is not None:
         known = checked_entry(reference, "reference")

@@ -3,8 +3,10 @@
 import logging
 import re
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pooch
 import requests
@@ -17,35 +19,67 @@ from gravity_sr.files import locked
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0
 TIMEOUT_SECONDS = 30
+_UNTRUSTED = re.compile(r"certificate verify failed: ([\w -]*\w)")
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
+_served: set[str] = set()
 
 
-def download(name: str, url: str, sha256: str | None, target: Path, progress: bool) -> None:
-    """Download under a lock. pooch gives the file its name only once it is whole and checked."""
-    pooch.get_logger().setLevel(logging.WARNING)
+class UnavailableError(GravityError):
+    """One address did not give what was asked for. The message is the address and the cause."""
+
+
+def download(
+    name: str, urls: Sequence[str], sha256: str | None, target: Path, progress: bool
+) -> None:
+    """Download under a lock, from the first address that gives the file."""
+    advice = f"To supply the file yourself, save it as {target}"
     with locked(target.parent / ".lock"):
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                downloader = _Downloader(name, bool(sha256), progress)
-                pooch.retrieve(url, sha256, target.name, target.parent, None, downloader)
-                return
-            except (requests.RequestException, ValueError, GravityError) as error:
-                status = getattr(getattr(error, "response", None), "status_code", 500)
-                if attempt == ATTEMPTS or (status < 500 and status not in (408, 429)):
-                    raise GravityError(
-                        f"{name}: could not download {url}: {_cause(error)}. "
-                        f"To supply the file yourself, save it as {target}"
-                    ) from error
-                log.warning("%s: %s; trying again", name, _cause(error))
-                time.sleep(PAUSE_SECONDS * attempt)
+        first_of(name, urls, lambda url: retrieve(name, url, sha256, target, progress), advice)
 
 
-def _cause(error: Exception) -> str:
+def first_of(name: str, addresses: Sequence[str], fetch: Callable[[str], T], advice: str) -> T:
+    """Try each address in turn, one that has served first. If all fail, say why, and advise."""
+    faults: list[str] = []
+    for address in sorted(addresses, key=lambda address: address not in _served):
+        if faults:
+            log.warning("%s: %s; trying %s", name, faults[-1], address)
+        try:
+            found = fetch(address)
+        except UnavailableError as error:
+            faults.append(str(error))
+        else:
+            _served.add(address)
+            return found
+    raise GravityError(f"{name}: could not download {'; nor '.join(faults)}. {advice}")
+
+
+def retrieve(name: str, url: str, sha256: str | None, target: Path, progress: bool) -> None:
+    """Download from one address. pooch names the file only once it is whole and checked."""
+    pooch.get_logger().setLevel(logging.WARNING)
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            downloader = _Downloader(name, bool(sha256), progress)
+            pooch.retrieve(url, sha256, target.name, target.parent, None, downloader)
+            return
+        except (requests.RequestException, ValueError, GravityError) as error:
+            status = getattr(getattr(error, "response", None), "status_code", 500)
+            lasting = (status < 500 and status not in (408, 429)) or _UNTRUSTED.search(str(error))
+            if attempt == ATTEMPTS or lasting:
+                raise UnavailableError(f"{url}: {cause_of(error)}") from error
+            log.warning("%s: %s; trying again", name, cause_of(error))
+            time.sleep(PAUSE_SECONDS * attempt)
+
+
+def cause_of(error: Exception) -> str:
+    """Say in a few words why a request failed."""
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the transfer was cut off"
+    if untrusted := _UNTRUSTED.search(str(error)):
+        return f"the server's TLS certificate was not accepted ({untrusted[1]})"
     if isinstance(error, requests.exceptions.SSLError):
-        return "the server's certificate was not accepted"
+        return "no TLS connection could be made"
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "no answer from the server"
     if "SHA256" in str(error):

@@ -6,21 +6,27 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from gravity_sr.catalog.cache import cache_folder, remembered_sha256
+from gravity_sr.catalog.tiles import TileSet
 from gravity_sr.catalog.yamlfile import read_yaml
 from gravity_sr.errors import GravityError
+from gravity_sr.geometry import Region
 
 _NAME = r"[a-z0-9][a-z0-9_.+-]*"
 _FILE_NAME = r"\w[\w.+ -]*"
+_TILED = ("satellite", "reference", "bathymetry")
 
 
 class Entry(BaseModel):
-    """One source: a `url` to download, a local `path`, or words on how to `obtain` it."""
+    """One source: a `url` to download, a local `path`, or words on how to `obtain` it.
+
+    Several addresses are tried in turn. With `tiles`, they are GMT's data servers.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -28,7 +34,8 @@ class Entry(BaseModel):
     kind: Literal["satellite", "reference", "bathymetry", "tid", "sid", "ships"]
     title: str = ""
     format: str = ""
-    url: str | None = Field(None, pattern=r"(?i)^https?://\S+$")
+    url: tuple[Annotated[str, Field(pattern=r"(?i)^https?://\S+$")], ...] = ()
+    tiles: str | None = Field(None, pattern=r"^\w+_\d\d[dms]_p$")
     file: str | None = Field(None, pattern=f"^{_FILE_NAME}$")
     sha256: str | None = Field(None, pattern=r"^[0-9a-f]{64}$")
     path: Path | None = None
@@ -41,16 +48,23 @@ class Entry(BaseModel):
     def _any_case(cls, value: object) -> object:
         return value.strip().lower().removeprefix("sha256:") if isinstance(value, str) else value
 
+    @field_validator("url", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if (self.url and self.path) or not (self.url or self.path or self.obtain):
             raise ValueError("give one of url, path and obtain")
+        if self.tiles and (not self.url or self.sha256 or self.kind not in _TILED):
+            raise ValueError(f"tiles need a url, no sha256, and a kind among {', '.join(_TILED)}")
         return self
 
     @property
     def file_name(self) -> str:
         """What the download is called in the cache."""
-        last = PurePosixPath(urlsplit(self.url or "").path).name
+        last = PurePosixPath(urlsplit("".join(self.url[:1])).path).name
         return self.file or (last if re.fullmatch(_FILE_NAME, last) else self.name)
 
 
@@ -83,19 +97,34 @@ class Catalog:
         return self.entries[name.lower()]
 
     def location(self, name: str) -> Path:
-        """Return where the source is or will be: a file, or a folder for one obtained by hand."""
+        """Return where the source is or will be: a file, or a folder of tiles or of files."""
         entry = self[name]
         if entry.path:
             return entry.path
         if not entry.url:
             return cache_folder() / entry.name
         # The address is part of the key, so a changed entry never finds the old file.
-        digest = hashlib.sha256(entry.url.encode()).hexdigest()[:8]
-        return cache_folder() / f"{entry.name}-{digest}" / entry.file_name
+        digest = hashlib.sha256(f"{entry.url[0]}{entry.tiles or ''}".encode()).hexdigest()[:8]
+        folder = cache_folder() / f"{entry.name}-{digest}"
+        return folder if entry.tiles else folder / entry.file_name
 
-    def fetch(self, name: str, progress: bool = True) -> Path:
-        """Return the source's file or folder, downloading it if it is not in the cache."""
+    def open(self, name: str) -> Path | TileSet:
+        """Return what `fetch` does or, for tiles, the set that fetches them as they are read."""
+        if tiles := (entry := self[name]).tiles:
+            return TileSet.open(entry.name, tiles, entry.url, self.location(name).absolute())
+        return self.fetch(name)
+
+    def fetch(self, name: str, progress: bool = True, region: Region | None = None) -> Path:
+        """Return the source's file or folder, downloading what the cache lacks.
+
+        Of a tiled source, that is the tiles which a run on the `region` reads.
+        """
         entry, target = self[name], self.location(name)
+        if entry.tiles:
+            if region is None:
+                raise GravityError(f"{entry.name} comes in tiles; give a region, as W/E/S/N")
+            TileSet.open(entry.name, entry.tiles, entry.url, target).fetch(region)
+            return target
         if entry.path and not target.exists():
             raise GravityError(f"{entry.name}: its path, {target}, does not exist")
         if not entry.path and not entry.url:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from gravity_sr.catalog.tiles import TileSet
 from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import NoGravityError
 from gravity_sr.formats.content import Content, Request, Wanted, as_cruises, as_laid_out
@@ -14,6 +15,7 @@ from gravity_sr.formats.files import open_file
 from gravity_sr.formats.grids.arrays import ArrayFile
 from gravity_sr.formats.grids.grid import Grid
 from gravity_sr.formats.grids.netcdf import netcdf_grid
+from gravity_sr.formats.grids.tiles import tiled_grid
 from gravity_sr.formats.layout import AsStored, TableLayout
 from gravity_sr.formats.tables.frames import frame_sheet
 from gravity_sr.formats.text_files import open_sheet
@@ -22,7 +24,7 @@ from gravity_sr.formats.tracks.cruise import Cruise
 if TYPE_CHECKING:
     import xarray as xr
 
-Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | xr.DataArray | xr.Dataset"
+Source: TypeAlias = "str | PathLike[str] | TileSet | pd.DataFrame | xr.DataArray | xr.Dataset"
 
 _OF_DEPTH = {
     "no gravity( anomaly)?": "no depths",
@@ -66,6 +68,8 @@ def read_ships(source: Source, layout: TableLayout | None = None) -> list[Cruise
 
 def source_name(source: Source) -> str:
     """Return what messages call a source: its path, or else its type, such as "DataFrame"."""
+    if isinstance(source, TileSet):
+        return source.name
     return str(Path(source)) if isinstance(source, str | PathLike) else type(source).__name__
 
 
@@ -77,6 +81,8 @@ def open_content(source: Source, layout: TableLayout | None, wanted: Wanted = No
         if not path.is_file():
             raise GravityError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
         return open_file(path, name, request)
+    if isinstance(source, TileSet):
+        return tiled_grid(source)
     if isinstance(source, pd.DataFrame):
         return open_sheet(frame_sheet(source, name), "", request)
     import xarray as xr

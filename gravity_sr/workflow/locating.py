@@ -4,9 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gravity_sr.errors import GravityError
 from gravity_sr.files import atomic
+
+if TYPE_CHECKING:
+    from gravity_sr.catalog.tiles import TileSet
 
 PathLike = Path | str
 
@@ -32,15 +36,15 @@ def as_path(value: object, argument: str, expected: str = "a path") -> Path:
     return Path(value).expanduser()  # type: ignore[arg-type]
 
 
-def located(source: PathLike) -> Path:
-    """Return an existing path as it is, and else the catalog's file of that name."""
+def located(source: PathLike) -> "Path | TileSet":
+    """Return an existing path as it is, and else the catalog's source of that name."""
     from gravity_sr.catalog import Catalog
 
     if (path := Path(source).expanduser()).exists():
         return path
     if str(source) not in Catalog.load():
         raise GravityError(f"{source}: no such file, and no such name in the catalog")
-    return Catalog.load().fetch(str(source))
+    return Catalog.load().open(str(source))
 
 
 @contextmanager

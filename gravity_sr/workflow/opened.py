@@ -7,7 +7,7 @@ import pandas as pd
 from gravity_sr.catalog import Catalog
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import open_grid
-from gravity_sr.formats.checks import WrongDataError, check_satellite
+from gravity_sr.formats.checks import WrongDataError, check_bathymetry, check_satellite
 from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import Region
 from gravity_sr.geometry.fields import Fields
@@ -47,6 +47,7 @@ class Opened:
                 check_covers(self.satellite, self.satellite.source, region)
             name = f"satellite {self.satellite.source}"
             check_satellite(name, self.satellite, self.fields.reference, region)
+            check_bathymetry(self.seafloor, self.satellite, region)
             self._checked.add(region)
 
     def cleaned(self, recipe: Recipe) -> pd.DataFrame:

@@ -2,12 +2,16 @@ import errno
 import fcntl
 import hashlib
 import os
+import shutil
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from gravity_sr.catalog import Catalog, download
+from gravity_sr.catalog import cache as cache_module
 from gravity_sr.errors import GravityError
 
 DATA = b"100 -47 12.5\n" * 1000
@@ -112,7 +116,7 @@ def test_a_cache_that_cannot_be_written_to_still_serves(serve, cache):
     sources = serve([], SHA256)
     sources.location("leg").parent.mkdir(parents=True)
     sources.location("leg").write_bytes(DATA)
-    (cache / "verified").touch()
+    (cache / "sha256").touch()
     assert sources.fetch("leg").read_bytes() == DATA
 
 
@@ -152,3 +156,48 @@ def test_own_entries_replace_built_in_ones(save):
 def test_a_faulty_catalog_is_named(save, text, cause):
     with pytest.raises(GravityError, match=rf"own\.yaml: .*{cause}"):
         Catalog.load([save(text, "own.yaml")])
+
+
+def test_addresses_are_tried_in_turn_and_each_failure_is_named(serve, save):
+    def mirrored(replies):
+        (url,) = serve(replies)["leg"].url
+        return Catalog.load([save(f"leg: {{kind: ships, url: [{url}/a, {url}/b]}}", "two.yaml")])
+
+    with pytest.raises(GravityError, match=r"/a: 404.*; nor .*/b: the server sent a web page"):
+        mirrored([404, "page", "page", "page"]).fetch("leg")
+    assert mirrored([404, "whole"]).fetch("leg").read_bytes() == DATA
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_an_untrusted_certificate_is_named_and_the_next_address_is_tried(serve, save, tmp_path):
+    words = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
+    command = ["openssl", *words.split(), "-keyout", "key.pem", "-out", "cert.pem"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    (good,) = serve(["whole"])["leg"].url
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        bad = f"https://127.0.0.1:{server.server_port}/leg.xyz"
+        text = f"a: {{kind: ships, url: {bad}}}\nb: {{kind: ships, url: [{bad}, {good}]}}"
+        sources = Catalog.load([save(text, "tls.yaml")])
+        with pytest.raises(GravityError, match=r"TLS certificate was not accepted \(self.signed"):
+            sources.fetch("a")
+        assert sources.fetch("b").read_bytes() == DATA
+        server.shutdown()
+
+
+def test_a_large_file_is_hashed_again_only_when_it_changes(save, monkeypatch):
+    monkeypatch.setattr(cache_module, "REMEMBERED_BYTES", 1000)
+    monkeypatch.setattr(cache_module, "SETTLED_SECONDS", 0)
+    path = save(DATA)
+    assert cache_module.remembered_sha256(path) == SHA256
+    with monkeypatch.context() as patch:
+        patch.delattr(hashlib, "file_digest")
+        assert cache_module.remembered_sha256(path) == SHA256
+    before = path.stat()
+    while path.stat().st_ctime_ns == before.st_ctime_ns:  # As `cp -p` would replace it.
+        path.write_bytes(DATA[::-1])
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert cache_module.remembered_sha256(path) == hashlib.sha256(DATA[::-1]).hexdigest()

@@ -5,7 +5,8 @@ import pytest
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import NoGravityError
-from gravity_sr.formats.checks.inspection import describe, inspect
+from gravity_sr.formats.checks.describing import describe
+from gravity_sr.formats.checks.inspection import inspect
 from gravity_sr.formats.grids import grid
 from tests.formats.samples import TRACK, a77, h77, m77t, rows, write_grid
 from tests.formats.waves import FAA, LAT, LON, Waves

@@ -9,8 +9,16 @@ from gravity_sr.formats.checks.agreement import Field
 from gravity_sr.formats.checks.plausibility import (
     LARGEST_MGAL,
     WrongDataError,
+    check_bathymetry,
     check_satellite,
     check_ships,
 )
 
-__all__ = ["LARGEST_MGAL", "Field", "WrongDataError", "check_satellite", "check_ships"]
+__all__ = [
+    "LARGEST_MGAL",
+    "Field",
+    "WrongDataError",
+    "check_bathymetry",
+    "check_satellite",
+    "check_ships",
+]

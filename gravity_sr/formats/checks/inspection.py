@@ -18,12 +18,16 @@ from gravity_sr.formats.checks import (
     check_ships,
 )
 from gravity_sr.formats.content import Wanted
+from gravity_sr.formats.depths import DepthLayout
+from gravity_sr.formats.depths.meaning import as_elevation
+from gravity_sr.formats.depths.soundings import Scheme, as_sounded
+from gravity_sr.formats.layout import AsStored
 from gravity_sr.formats.reference import open_reference
-from gravity_sr.formats.sources import Source, open_content, source_name
+from gravity_sr.formats.sources import Source, open_content, open_grid, source_name
 from gravity_sr.geometry import Lattice, Region, along_track_km
 from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients
 
-Role = Literal["ships", "satellite", "reference"]
+Role = Literal["ships", "satellite", "reference", "bathymetry"]
 Facts = dict[str, Any]
 
 _WANTED: dict[Role | None, Wanted] = {
@@ -33,7 +37,6 @@ _WANTED: dict[Role | None, Wanted] = {
     None: None,
 }
 FASTEST_KM_PER_HOUR = 100
-LISTED_CRUISES = 20
 
 
 def inspect(
@@ -49,8 +52,7 @@ def inspect(
     With a `reference`, `problems` also holds what a run's comparison with it would find.
     """
     path = source_name(source)
-    facts: Facts = {"file": path, "format": "no gravity", "kind": "other", **_statistics([])}
-    facts |= {"bounds": None, "cruises": [], "notes": [], "problems": []}
+    facts = _nothing(path)
     if isinstance(source, str | PathLike) and holds_coefficients(Path(source)):
         return facts | _model_facts(Path(source), role)
     try:
@@ -74,6 +76,28 @@ def inspect(
     if role and not facts["count"]:
         raise NoGravityError(f"{path}: {facts['problems'][0]}")
     return facts
+
+
+def inspect_depths(
+    source: Source, layout: DepthLayout, codes: "Source | None" = None, scheme: Scheme = "tid"
+) -> Facts:
+    """Return the facts of a depth grid, in metres above sea level, or raise GravityError."""
+    with open_grid(source, layout.stored) as stored:
+        grid = as_elevation(stored, layout)
+        facts = _nothing(grid.source) | _statistics(band for _, band in grid.bands())
+    facts |= _layout_facts(grid) | {"metres_per_unit": grid.scale}
+    if grid.spacing > 2.5 / 60:
+        facts["problems"] = [f"its cells of {grid.spacing * 60:.3g}′ are too coarse to add detail"]
+    if codes is not None:
+        with open_grid(codes, AsStored(codes=True)) as stored:
+            share = _statistics(band for _, band in as_sounded(stored, scheme).bands())["mean"]
+        facts["sounded"] = share
+    return facts
+
+
+def _nothing(path: str) -> Facts:
+    facts: Facts = {"file": path, "format": "no gravity", "kind": "other", **_statistics([])}
+    return facts | {"bounds": None, "cruises": [], "notes": [], "problems": []}
 
 
 def _refusal(check: Callable[..., None], *arguments: Any) -> list[str]:
@@ -115,7 +139,11 @@ def _grid_facts(grid: Grid, role: Role | None) -> Facts:
     problems = _value_problems(facts) if facts["count"] else ["no gravity: no cell has a value"]
     if role == "satellite" and grid.spacing > 2.5 / 60:
         problems.append(f"its cells of {grid.spacing * 60:.3g}′ are coarse for a satellite grid")
-    return facts | {
+    return facts | _layout_facts(grid) | {"mgal_per_unit": grid.scale, "problems": problems}
+
+
+def _layout_facts(grid: Grid) -> Facts:
+    return {
         "format": grid.format,
         "kind": "grid",
         "bounds": list(grid.region.bounds),
@@ -123,9 +151,7 @@ def _grid_facts(grid: Grid, role: Role | None) -> Facts:
         "columns": grid.shape[1],
         "spacing_degrees": grid.spacing,
         "coordinates": grid.frame.name,
-        "mgal_per_unit": grid.scale,
         "notes": list(grid.notes),
-        "problems": problems,
     }
 
 
@@ -197,28 +223,3 @@ def _model_facts(path: Path, role: Role | None) -> Facts:
         "bounds": list(globe.region.bounds),
         "notes": [f"{model.name} to degree {model.degree}; figures are for a global 1° grid"],
     }
-
-
-def describe(facts: Facts) -> str:
-    """Return the result of `inspect` as plain text for a terminal."""
-    rows = [("format", facts["format"])]
-    if facts["kind"] == "grid":
-        size = f"{facts['columns']:,} x {facts['rows']:,} cells"
-        rows.append(
-            ("grid", f"{size} of {facts['spacing_degrees'] * 60:.4g}′; {facts['coordinates']}")
-        )
-    if facts["count"]:
-        among = f" of {facts['records']:,} records" if "records" in facts else ""
-        span = f"{facts['min']:.1f} to {facts['max']:.1f} mGal, mean {facts['mean']:.2f}"
-        rows += [("values", f"{facts['count']:,}{among}"), ("anomaly", span)]
-        rows.append(("covers", f"{Region(*facts['bounds'])} (west/east/south/north)"))
-    for cruise in facts["cruises"][:LISTED_CRUISES]:
-        dates = f", {cruise['start'][:10]} to {cruise['end'][:10]}" if cruise["start"] else ""
-        rows.append(("cruise", f"{cruise['name']}: {cruise['count']:,} readings{dates}"))
-    if (more := len(facts["cruises"]) - LISTED_CRUISES) > 0:
-        rows.append(("", f"and {more:,} more"))
-    rows += [("note", note) for note in facts["notes"]]
-    rows += [("problem", problem) for problem in facts["problems"]]
-    lines = [facts["file"], *(f"  {label:<8} {text}" for label, text in rows)]
-    # Names come from the file, and must not steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

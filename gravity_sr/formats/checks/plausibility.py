@@ -1,4 +1,4 @@
-"""The checks on ships and on the satellite grid."""
+"""The checks on ships, on the satellite grid and on depth grids."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,6 +7,8 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats import Grid
 from gravity_sr.formats.checks.agreement import Field, Fit, local_misfit
 from gravity_sr.formats.checks.mistakes import Comparison
+from gravity_sr.formats.depths import Layers
+from gravity_sr.formats.grids.tiles import GMT_TILES
 from gravity_sr.geometry import Region, wrap_longitude
 
 SAMPLES = 2000
@@ -45,13 +47,33 @@ def check_ships(
 
 def check_satellite(name: str, grid: Grid, reference: Field, region: Region | None = None) -> None:
     """Raise WrongDataError if the grid, in and around the region, is not a free-air anomaly."""
-    box = grid.region
-    if region is not None and (around := region.padded(500)).overlaps(box):
-        box = min(box, around, key=lambda part: part.width * (part.north - part.south))
-    lon, lat = _scattered(box)
+    lon, lat = _scattered(_near(grid, region and region.padded(500)))
     values = grid.sample(lon, lat, order=1)
     if (kept := np.isfinite(values)).any():
         _check(name, lon[kept], lat[kept], values[kept], reference, None, SATELLITE_OFFSET_MGAL)
+
+
+def check_bathymetry(floor: Layers | None, satellite: Grid, region: Region | None = None) -> None:
+    """Raise WrongDataError if a depth grid's values are those of the satellite's gravity."""
+    for grid in [layer.elevation for layer in floor.layers] if floor else ():
+        if grid.format == GMT_TILES:
+            continue
+        lon, lat = _scattered(_near(grid, region or satellite.region))
+        values, gravity = (part.sample(lon, lat, order=1) for part in (grid, satellite))
+        known = np.isfinite(values)
+        for mgal in (1, -1, 0.1, -0.1) if known.sum() >= CLUSTERS else ():
+            fit = Fit.of(mgal * values[known], gravity[known])
+            if fit.correlation > 0.9 and 0.7 < fit.slope < 1.4 and abs(fit.offset) < CLOSE_MGAL:
+                raise WrongDataError(
+                    f"bathymetry {grid.source} holds gravity, not depths: its values are those of "
+                    f"the satellite grid ({fit})"
+                )
+
+
+def _near(grid: Grid, region: Region | None) -> Region:
+    """Return the smaller of a grid's box and a region that overlaps it."""
+    boxes = [grid.region, region] if region and region.overlaps(grid.region) else [grid.region]
+    return min(boxes, key=lambda box: box.width * (box.north - box.south))
 
 
 def _scattered(box: Region) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from gravity_sr.errors import GravityError
 from gravity_sr.formats.base import DEEPEST_M, is_fill
 from gravity_sr.formats.depths.layout import DepthLayout
 from gravity_sr.formats.grids.grid import BAND_CELLS, Grid
+from gravity_sr.formats.grids.tiles import GMT_TILES
 from gravity_sr.formats.tables.names import matching
 from gravity_sr.formats.units import find_units, metres_per_unit, stated_metres
 from gravity_sr.geometry import KM_PER_DEGREE
@@ -26,6 +27,8 @@ CODE_JUMP_M = 500
 
 def as_elevation(stored: Grid, layout: DepthLayout) -> Grid:
     """Return a grid of stored values as metres above sea level, or refuse it with the cause."""
+    if stored.format == GMT_TILES:  # These are known, and a sample would fetch the globe.
+        return stored
     if not layout.units:
         _check_label(stored)
     sample = Sample.of(stored)
@@ -78,7 +81,10 @@ class Sample:
             windows = [(r, c) for r in _spread(rows) for c in _spread(columns)]
         found = [_known(r.start, c.start, grid.values(r, c)) for r, c in windows]
         if sum(len(part[0]) for part in found) < 100 and len(windows) > 1:
-            found = [_known(row, 0, band) for row, band in grid.bands()]
+            for first, band in grid.bands():
+                found.append(_known(first, 0, band))
+                if sum(len(part[0]) for part in found) >= SAMPLES:
+                    break
         row, column, values = map(np.concatenate, zip(*found, strict=True))
         if not values.size:
             raise GravityError(f"{grid.source}: no depths: no cell has a value")
@@ -93,7 +99,7 @@ class Sample:
 
     def sign(self, grid: Grid) -> int:
         """Return 1 for elevations and -1 for depths: the sea floor is under water."""
-        sea, land = self.sea, self.values[~self.at_sea]
+        sea, land = self.sea, self.values[~self.at_sea & (self.values != 0)]
         if len(sea) < 0.05 * len(land):  # A map of land, whose few cells at sea are its shore.
             return 1 if np.median(land) >= 0 else -1
         if not sea.size:

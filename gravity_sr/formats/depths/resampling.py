@@ -128,8 +128,7 @@ def _by_axes(grid: Grid, part: Lattice, smooth: bool) -> np.ndarray:
         return np.full(part.shape, np.nan)
     known = (~holes).astype(np.float32)
     if rows.interpolates or columns.interpolates:
-        nearest = tuple(ndimage.distance_transform_edt(holes, None, False, True))
-        values = weighed(rows.value, nodes[nearest], columns.value)
+        values = weighed(rows.value, _continued(nodes, holes), columns.value)
     else:
         nodes[holes] = 0
         weight = weighed(rows.value, known, columns.value)
@@ -137,13 +136,23 @@ def _by_axes(grid: Grid, part: Lattice, smooth: bool) -> np.ndarray:
     return np.where(weighed(rows.area, known, columns.area) > LEAST_COVER, values, np.nan)
 
 
+def _continued(nodes: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """Fill holes by odd reflection in the nearest node, which keeps the slope at their edge."""
+    cells = np.nonzero(holes)
+    nearest = [index[cells] for index in ndimage.distance_transform_edt(holes, None, False, True)]
+    across = np.ravel_multi_index(tuple(2 * np.array(nearest) - cells), nodes.shape, "clip")
+    edge = nodes[tuple(nearest)]
+    nodes[cells] = edge + np.nan_to_num(edge - nodes.flat[across])
+    return nodes
+
+
 def _by_points(grid: Grid, part: Lattice, smooth: bool) -> np.ndarray:
     """Average a projected grid's values at a few points in each cell."""
     across = 1 / (grid.spacing * part.per_degree)
-    count, order = (SUBCELLS, 1) if across >= FINER else (1, 3)
+    count = SUBCELLS if across >= FINER else 1
     fine = Lattice(*(count * n for n in (part.per_degree, part.row, part.column, *part.shape)))
     coarse = _coarsened(grid, round(across / SUBCELLS)) if across >= 1.5 * SUBCELLS else grid
-    points = coarse.sample(fine.lon, fine.lat[:, None], order * smooth)
+    points = coarse.sample(fine.lon, fine.lat[:, None], 3 if smooth else 0)
     return _block_means(points, count, LEAST_COVER)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -13,6 +13,8 @@ from gravity_sr.geometry import Region, wrap_longitude
 from gravity_sr.workflow import recipe
 from gravity_sr.workflow.locating import as_path
 from gravity_sr.workflow.recipe import Entry, Recipe
+
+Kind = TypeVar("Kind", Entry, recipe.DepthEntry)
 
 SECTIONS = {
     **dict.fromkeys(("ships", "satellite", "reference", "truth"), Entry),
@@ -32,11 +34,15 @@ TEMPLATE = """\
 region: {region}   # west, east, south, north; west > east crosses 180
 satellite: ssv32.1   # a catalog name (gravity-sr fetch lists them) or a grid file
 reference: egm2008   # likewise; used to screen the ships
+bathymetry: gebco    # likewise; delete the line to go without
 ships: []            # files, folders, globs, archives: [tracks/, "mgds/*.grd"]
 output: out
 
 # A grid or a ship entry may also say how its table is laid out:
 # satellite: {{path: cut.xyz, lon: 2, lat: 1, gravity: 3, units: 0.1 mGal}}
+
+# Later depth grids are laid over earlier ones. A TID grid says which cells were sounded:
+# bathymetry: [{{path: gebco.nc, tid: gebco_tid.nc}}, {{path: multibeam.grd, sounded: true}}]
 
 # model: ../other/out/model   # use this model and skip training
 # transfer: true              # allow a model that was trained on another satellite product
@@ -47,6 +53,10 @@ output: out
 #     noise: 1.5                    # mGal
 #     filters: false                # keep every reading
 #     level: false                  # keep its offset and drift
+#   leg1: {{drift: false}}            # remove an offset only
+#   leg2: {{offset: -13.6}}           # a known offset, in mGal; nothing else is removed
+#   leg3: {{readmit: false}}          # never take back a reading that a filter flagged
+#   leg4: {{exclude: true}}           # leave out the whole cruise
 
 # holdout: {{cruises: [ew0114]}}      # only score against these
 # training: {{preset: paper}}         # the published set-up, for a GPU
@@ -79,12 +89,12 @@ def checked_recipe(keys: Mapping[str, Any], folder: Path | None = None) -> Recip
     return loaded.model_copy(update={"folder": (folder or Path.cwd()) / loaded.folder})
 
 
-def checked_entry(value: Any, argument: str) -> Entry:
+def checked_entry(value: Any, argument: str, kind: type[Kind] = Entry) -> Kind:  # type: ignore[assignment]
     """Return a function's argument as the entry that it would be in a recipe."""
     try:
-        return Entry.model_validate(value)
+        return kind.model_validate(value)
     except ValidationError as error:
-        faults = (_explain(fault, Entry, argument) for fault in error.errors())
+        faults = (_explain(fault, kind, argument) for fault in error.errors())
         raise GravityError("; ".join(faults)) from None
 
 

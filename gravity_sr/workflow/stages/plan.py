@@ -8,7 +8,7 @@ from typing import Self
 from gravity_sr.catalog import Catalog
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import Grid
-from gravity_sr.formats.checks import check_satellite
+from gravity_sr.formats.checks import check_bathymetry, check_satellite
 from gravity_sr.geometry import Lattice, Region
 from gravity_sr.geometry.fields import Fields
 from gravity_sr.workflow.recipe import Recipe
@@ -110,11 +110,14 @@ class Plan:
         return f"{title} (simulated data)" if self.truth else title
 
     def check_data(self) -> None:
-        """Refuse a satellite grid that the reference shows to be something else."""
+        """Refuse a satellite grid or a depth grid that is something else."""
         name = f"satellite {self.satellite.path}"
         region = self.lattice.region if self.lattice else None
+        if region:
+            for source in (self.satellite, *self.bathymetry):
+                source.fetch(region)
         check_satellite(name, self.satellite.grid(), self.reference.field(), region)
-        seafloor(self.bathymetry)
+        check_bathymetry(seafloor(self.bathymetry), self.satellite.grid(), region)
 
     def check_disk(self, written: int) -> int:
         """Return the estimated bytes, refusing if those not yet `written` will not fit."""

@@ -1,6 +1,7 @@
 """Turn the entries of a recipe into files or data, before any long work starts."""
 
 import glob
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from gravity_sr.catalog import Catalog
 from gravity_sr.catalog.cache import remembered_sha256
+from gravity_sr.catalog.tiles import TileSet
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import (
     Cruise,
@@ -21,6 +23,7 @@ from gravity_sr.formats import (
 )
 from gravity_sr.formats.folders import is_ship_file
 from gravity_sr.formats.reference import open_reference
+from gravity_sr.geometry import Region
 from gravity_sr.geometry.fields import Field
 from gravity_sr.physics.coefficients import holds_coefficients, reference_files
 from gravity_sr.workflow.recipe import Entry, InMemory, Recipe
@@ -40,7 +43,7 @@ class Source:
 
     name: str
     content: str
-    data: Path | Data | SharedArray = field(compare=False, repr=False)
+    data: Path | TileSet | Data | SharedArray = field(compare=False, repr=False)
     layout: TableLayout = field(compare=False, repr=False)
     output: Path = field(compare=False, repr=False)
     sha256: str = field(default="", compare=False, repr=False)
@@ -56,28 +59,39 @@ class Source:
         """Its file or, for messages about data in memory, its name."""
         return self.data if isinstance(self.data, Path) else Path(self.name)
 
+    def fetch(self, region: Region) -> None:
+        """Download now any tiles that a run on the region reads, so that it cannot fail later."""
+        if isinstance(self.data, TileSet):
+            self.data.fetch(region)
+
     def grid(self) -> Grid:
         """Return it as a grid, opened once in a process."""
-        return _opened(self, as_reference=False)  # type: ignore[return-value]
+        return opened_once(_grid, self)
 
     def field(self) -> Field:
         """Return it as a reference field, opened once in a process."""
-        return _opened(self, as_reference=True)
+        return opened_once(_field, self)
 
 
-@lru_cache(16)
-def _opened(source: Source, as_reference: bool) -> Field:
-    if isinstance(source.data, SharedArray):
-        return source.data.open()
-    return (open_reference if as_reference else open_grid)(source.data, source.layout)
+@lru_cache(64)
+def opened_once(opener: Callable[[Any], Any], source: Source) -> Any:
+    """Return what the opener makes of the source, and keep it until `close_sources`."""
+    return opener(source)
+
+
+def _grid(source: Source) -> Grid:
+    data = source.data
+    return data.open() if isinstance(data, SharedArray) else open_grid(data, source.layout)
+
+
+def _field(source: Source) -> Field:
+    data = source.data
+    return data.open() if isinstance(data, SharedArray) else open_reference(data, source.layout)
 
 
 def close_sources() -> None:
     """Let go of the open files, so that the caller may replace them."""
-    from gravity_sr.workflow.stages.depth_sources import seafloor
-
-    _opened.cache_clear()
-    seafloor.cache_clear()
+    opened_once.cache_clear()
     remove_shared()
 
 
@@ -93,11 +107,11 @@ def check_source(recipe: Recipe, catalog: Catalog, kind: str, entry: Entry) -> N
         raise GravityError(f"{kind}: {recipe.path(name)} {cause}")
 
 
-def fetch_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Path | Data:
+def fetch_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Path | TileSet | Data:
     """Return the entry's data or its file, which is downloaded if need be."""
     if isinstance(name := entry.path, InMemory):
         return name.data
-    return catalog.fetch(name) if name in catalog else recipe.path(name)
+    return catalog.open(name) if name in catalog else recipe.path(name)
 
 
 def find_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Source:
@@ -109,9 +123,12 @@ def find_source(recipe: Recipe, catalog: Catalog, entry: Entry) -> Source:
         files = reference_files(data) if holds_coefficients(data) else [data]
         content = [remembered_sha256(file) for file in (*files, *sidecars(data))]
         sha256 = content[files.index(data)] if data in files else content[0]
+    elif isinstance(data, TileSet):
+        name, content = data.name, [digest(data.tiles, data.release)]
+        citation = f"{citation} GMT's {data.tiles} of {data.release.date}.".strip()
     else:
         grid = open_grid(data, entry.layout)
-        content = [digest(grid.frame.name, grid.region.bounds, grid.shape, grid.label.units)]
+        content = [digest(grid.frame.name, grid.region.bounds, grid.shape, grid.label)]
         content += [digest(band) for _, band in grid.bands()]
     output = recipe.path(recipe.output)
     return Source(name, digest(content, entry.layout), data, entry.layout, output, sha256, citation)
