@@ -20,7 +20,7 @@ def plot(
     variable: Annotated[
         list[str] | None,
         _each(
-            "A variable of the tiles, difference, sdrl-satellite or a grid file. "
+            "Any that `export` takes, difference, sdrl-satellite or a grid file. "
             "Repeat it for more panels.",
             "NAME",
             "--variable",

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import xarray as xr
 
 from gravity_sr.errors import GravityError, printable
 from gravity_sr.geometry import Region
+from gravity_sr.geometry.fields import Seafloor
 from gravity_sr.products.overview import MOST_CELLS
 from gravity_sr.products.plotting.fields import FREE_AIR, Field
 from gravity_sr.products.plotting.frame import frame_for
@@ -58,8 +60,8 @@ def plot(
         output: A run's folder or Result, a grid file, a Dataset or a DataArray.
         path: A .png, .pdf, .svg or .jpg to write, or cartopy axes, one for each variable.
         title: The heading; "" for none.
-        variable: One for each panel: a name, "difference", "sdrl-satellite", or another grid.
-            A run's default is the satellite, the result and their difference.
+        variable: One for each panel: a name as for `export`, "difference", "sdrl-satellite", or
+            another grid. A run's default is the satellite, the result and their difference.
         region: West, east, south and north.
         limits: The colour range, (low, high). This and the next five but `azimuth` take one value
             for the panels like the first, or a list with one for each.
@@ -116,7 +118,16 @@ def _source(output: Data) -> Tiles | Grids:
     if isinstance(output, xr.Dataset | xr.DataArray):
         return Grids(output)
     path = output_folder(output, "a run's output folder, its Result, a grid file or an xarray grid")
-    return Grids(path) if path.is_file() else Tiles(Mosaic.of(path))
+    if path.is_file():
+        return Grids(path)
+    mosaic = Mosaic.of(path)
+
+    def seafloor() -> Seafloor:
+        from gravity_sr.workflow.run_seafloor import own_seafloor
+
+        return own_seafloor(mosaic)
+
+    return Tiles(mosaic, seafloor)
 
 
 def _panels(source: Tiles | Grids, variables: list, region: Region, cells: int) -> list[Panel]:
@@ -140,11 +151,13 @@ def _panels(source: Tiles | Grids, variables: list, region: Region, cells: int) 
             if not variable.is_file():
                 raise GravityError(
                     f"variable {variable}: no such file, and not one of {', '.join(source.names)}, "
-                    "or a difference between two of them. For a derived grid, give the file that "
-                    "`export` writes"
+                    "or a difference between two of them"
                 )
         other = Grids(variable)
-        return other.read(other.names[0], region, cells)
+        grid = other.read(other.names[0], region, cells)
+        if isinstance(variable, Path) and not grid.caption.title:
+            return replace(grid, caption=replace(grid.caption, title=variable.name))
+        return grid
 
     return [Panel(field(variable)) for variable in variables]
 
@@ -154,7 +167,7 @@ def _ships(source: Tiles | Grids, readings: pd.DataFrame | None) -> pd.DataFrame
     if readings is None:
         if not isinstance(source, Tiles):
             return pd.DataFrame()
-        readings = Result(next(iter(source.mosaic.tiles.values())).parents[1]).readings
+        readings = Result(source.mosaic.folder).readings
     if not isinstance(readings, pd.DataFrame) or not {"lon", "lat"} <= set(readings):
         raise GravityError("readings: expected a DataFrame with the columns lon and lat")
     gridded = False

@@ -11,7 +11,7 @@ from PIL import Image
 from pyproj import Geod
 from typer.testing import CliRunner
 
-from gravity_sr import GravityError, export, plot
+from gravity_sr import GravityError, Result, export, plot
 from gravity_sr.cli import app
 from gravity_sr.geometry import Lattice, Region
 from gravity_sr.products.netcdf import write_netcdf
@@ -55,7 +55,7 @@ def words(data, folder, **options):
 
 @pytest.mark.parametrize("form", ["tiles", "a.nc", "a.tif", "array"])
 def test_a_part_across_180_is_read_cell_for_cell(run, form, tmp_path):
-    source = Tiles(Mosaic.of(run))
+    source = Tiles(Mosaic.of(run), seafloor=None)
     if form != "tiles":
         source = Grids(GRID if form == "array" else export(run, tmp_path / form))
     name = source.names[0]
@@ -155,6 +155,15 @@ def test_each_panel_says_what_it_shows_in_its_own_units(run, tmp_path):
     assert "$a_b$" in words(GRID, tmp_path, label="$a_b$")
 
 
+@pytest.mark.parametrize("form", ["vgg", "vgg.nc", "vgg.tif"])
+def test_a_derived_grid_is_drawn_by_name_or_from_its_file(run, form, tmp_path):
+    variable = export(run, tmp_path / form, "vgg") if "." in form else form
+    axes = plot(run, new_axes(), variable=variable, dpi=150)
+    peak = float(Result(run).derived("vgg").max())
+    assert axes.images[0].get_clim() == pytest.approx((-peak, peak), rel=0.1)
+    assert axes.child_axes[0].get_ylabel() == "Vertical gravity gradient (Eötvös)"
+
+
 def test_the_command_takes_the_options(run, tmp_path):
     options = "-v gravity -v difference -R 179.5/-179.5/-60.5/-60 --limits -10/90 --limits auto "
     options += "--palette magma --contours 25 --shade 0.5 --scale-bar --size 15c --dpi 60"
@@ -169,6 +178,7 @@ def test_the_command_takes_the_options(run, tmp_path):
     ("options", "message"),
     [
         ({"variable": "sdrl"}, "not one of gravity, uncertainty, satellite"),
+        ({"variable": "bouguer"}, "no bathymetry"),
         ({"variable": 3}, "variable: expected a name"),
         ({"variable": ["gravity"] * 13}, "at most 12"),
         ({"region": "10/11/0/1"}, "outside the grid, which covers 179/181"),

@@ -1,6 +1,7 @@
 """A grid as a map needs it: its values, its place, and what to call it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -45,17 +46,18 @@ CAPTIONS = {
 }
 
 
-def caption_for(name: str, long_name: str, units: str) -> Caption:
+def caption_for(name: str, attributes: Mapping[str, object]) -> Caption:
     """Return the caption of any grid. Units that it does not state are not made up."""
+    units, long_name = (str(attributes.get(key, "")) for key in ("units", "long_name"))
     if name in CAPTIONS and (units, long_name) in (("", ""), VARIABLES.get(name)):
         return CAPTIONS[name]
-    text = long_name or name.replace("_", " ")
+    text = re.sub(r", best estimate| \(Eotvos\)", "", long_name or name.replace("_", " "))
     text = "" if text == "z" else text[:1].upper() + text[1:]
     is_gradient = units.lower() in ("e", "eotvos", "eötvös", "1e-9 s-2")
     units = "Eötvös" if is_gradient else units
-    title = re.split("[,:;]", text)[0]
-    label = f"{title} ({units})" if title and units else title or units
-    return Caption(title, label, units, "signed" if is_gradient else "anomaly")
+    quantity = re.split("[,:;]", text)[0]
+    label = f"{quantity} ({units})" if quantity and units else quantity or units
+    return Caption(text, label, units, "signed" if is_gradient else "anomaly")
 
 
 @dataclass(frozen=True)

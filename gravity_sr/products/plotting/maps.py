@@ -29,11 +29,12 @@ def standard_panels(gravity: Field, satellite: Field | None) -> list[Panel]:
 def draw_map(overview: xr.Dataset, readings: pd.DataFrame, path: Path, title: str) -> None:
     """Draw the satellite, the result and their difference, with tracks and coast.
 
-    `overview` holds `gravity` and `satellite` on increasing, evenly spaced `lat` and `lon`.
+    `overview` holds `gravity`, and any `satellite`, on increasing, evenly spaced `lat` and `lon`.
     `readings` has the columns lon, lat, gridded and flag, and may be empty.
     """
     gravity = Field.of(overview, "gravity")
-    panels = standard_panels(gravity, Field.of(overview, "satellite"))
+    satellite = Field.of(overview, "satellite") if "satellite" in overview else None
+    panels = standard_panels(gravity, satellite)
     frame = frame_for(gravity.region)
     page = Page(24 if len(panels) > 1 and 0.52 <= frame.aspect <= 2.5 else None, dpi=DPI)
     with map_style():

@@ -23,8 +23,8 @@ from gravity_sr.products.plotting.style import INK, LETTER_INCHES
 from gravity_sr.products.plotting.tracks import Tracks
 
 CM = 2.54
-ABOVE, TICKS, BAR, HEADING_LINE = 0.26, 0.26, 0.47, 0.19
-"""Inches for a panel's title, its longitudes, its colour bar, and a line of the heading."""
+TITLE_LINE, TICKS, BAR, HEADING_LINE = 0.14, 0.26, 0.47, 0.19
+"""Inches for a line of a title, the longitudes, a colour bar, and a line of the heading."""
 
 HEADING_LETTER = 1.2 * LETTER_INCHES
 
@@ -54,16 +54,20 @@ class Layout:
     columns: int
     lines: list[Line]
     heading: list[str]
+    titles: list[str]
 
     @classmethod
-    def of(cls, frame: Frame, count: int, page: Page, title: str, titled: bool) -> Self:
-        """Fit `count` maps on the page."""
+    def of(cls, frame: Frame, titles: list[str], page: Page, title: str) -> Self:
+        """Fit maps with these titles on the page."""
+        count = len(titles)
         columns = min(page.columns or (1 if frame.is_wide else 2 if count == 4 else 3), count)
         rows, curved = ceil(count / columns), not frame.is_rectangle
         width = (page.width or (18 if columns > 1 or frame.is_wide else 12)) / CM
         heading = textwrap.wrap(printable(title), max(int(width / HEADING_LETTER), 8), max_lines=3)
         top = HEADING_LINE * len(heading) + 0.06 * bool(heading)
-        above = (ABOVE if titled else 0.1) + 0.15 * curved
+        letters = max(int((width / columns - 0.5) / LETTER_INCHES), 12)
+        titles = [textwrap.fill(printable(text), letters, max_lines=3) for text in titles]
+        above = 0.12 + TITLE_LINE * max(len(text.splitlines()) for text in titles) + 0.15 * curved
         tallest = ((page.height or max(TALLEST_CM, 8 * rows)) / CM - top) / rows
         below = TICKS + BAR * page.colour_bars
         tallest -= above + below
@@ -88,7 +92,8 @@ class Layout:
         first = (size - needed) / 2 + [left + (step[0] - gap - across) / 2, below]
         places = [(at % columns, rows - 1 - at // columns) for at in range(count)]
         corners = [first + step * place for place in places]
-        return cls(size, across * np.array([1, frame.aspect]), corners, columns, lines, heading)
+        map_size = across * np.array([1, frame.aspect])
+        return cls(size, map_size, corners, columns, lines, heading, titles)
 
     def box(self, corner: np.ndarray, size: np.ndarray) -> tuple[float, float, float, float]:
         """Return a box as shares of the page."""
@@ -109,7 +114,7 @@ def sheet(
         titles = [f"({mark}) {text}" for mark, text in zip(ascii_lowercase, titles, strict=False)]
     elif titles[0] == "Result" or (page.colour_bars and titles[0] in panels[0].field.caption.label):
         titles = [""]
-    layout = Layout.of(frame, len(panels), page, title, any(titles))
+    layout = Layout.of(frame, titles, page, title)
     across, up = layout.map_size
     pixels = pixels_of(frame, round(across * page.dpi))
     layers = painted(panels, [pixels] * len(panels), page.azimuth)
@@ -130,8 +135,7 @@ def sheet(
         if page.scale_bar and number == 0:
             draw_scale_bar(axes, frame)
         at = (corner + np.array([0, up + 0.08 + 0.15 * (not frame.is_rectangle)])) / layout.size
-        letters = int(max(across + 0.2, 1.7) / LETTER_INCHES)
-        figure.text(*at, textwrap.shorten(printable(titles[number]), letters, placeholder="…"))
+        figure.text(*at, layout.titles[number])
     beside = groupby(range(len(layers)), lambda at: (at // layout.columns, id(layers[at].scale)))
     for _, members in beside if page.colour_bars else ():
         numbers = list(members)

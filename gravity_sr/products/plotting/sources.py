@@ -1,8 +1,8 @@
 """What can be drawn: a run's tiles, or grids in files and memory. Only the region is read."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 
@@ -15,24 +15,29 @@ from gravity_sr.formats.grids.axes import Geographic
 from gravity_sr.formats.grids.raster import RASTERS
 from gravity_sr.formats.netcdf_file import NETCDF, open_dataset
 from gravity_sr.formats.netcdf_lock import netcdf_lock
-from gravity_sr.geometry import COARSE, Lattice, Region
+from gravity_sr.geometry import COARSE, FINE, Lattice, Region
+from gravity_sr.geometry.fields import Seafloor
+from gravity_sr.geometry.upsampling import Reader
+from gravity_sr.physics.bouguer import Crust
+from gravity_sr.products.derived import DERIVED, Variable
 from gravity_sr.products.overview import assembled, averaged, overview_lattice
-from gravity_sr.products.plotting.fields import CAPTIONS, Caption, Field, caption_for
-from gravity_sr.products.tiles import Mosaic, read_tile
+from gravity_sr.products.plotting.fields import Field, caption_for
+from gravity_sr.products.tiles import Mosaic
 
 PART_DEGREES = 5
 
 
 @dataclass(frozen=True)
 class Tiles:
-    """A run's tiles."""
+    """A run's tiles. `seafloor` opens its bathymetry, should a Bouguer anomaly need it."""
 
     mosaic: Mosaic
+    seafloor: Callable[[], Seafloor]
 
     @property
     def names(self) -> list[str]:
-        """The variables."""
-        return self.mosaic.variables
+        """The variables, and those that derive from them."""
+        return [*self.mosaic.variables, *DERIVED]
 
     @property
     def region(self) -> Region:
@@ -46,14 +51,9 @@ class Tiles:
 
     def read(self, name: str, region: Region, most_cells: int) -> Field:
         """Return a variable over a region, averaged if it has more cells across than that."""
-        window = _window(region, self.region, self.mosaic.lattice.per_degree)
-        lattice = overview_lattice(window, most_cells)
-        parts = (
-            averaged(part, {name: read_tile(path, [name])[name][tile.slices(part)]}, lattice)
-            for tile, path in self.mosaic.tiles.items()
-            for part in _shared(tile, window)
-        )
-        return Field(assembled(lattice, parts)[name].to_numpy(), lattice.region, CAPTIONS[name])
+        variable = Variable.of(self.mosaic, name, 0, Crust(), self.seafloor)
+        values, lattice = _averaged(variable.read, _window(region, self.region, FINE), most_cells)
+        return Field(values, lattice.region, caption_for(name, variable.description.attributes))
 
 
 class Grids:
@@ -74,19 +74,14 @@ class Grids:
             native = max(round(1 / grid.spacing), 1)
             window = _window(region, grid.region, native)
             if _coincides(grid, window):
-                lattice = overview_lattice(window, most_cells)
-                parts = (
-                    averaged(part, {name: grid.read(part)}, lattice)
-                    for part in window.tiles(PART_DEGREES)
-                )
-                values = assembled(lattice, parts)[name].to_numpy()
+                values, lattice = _averaged(grid.read, window, most_cells)
             else:
                 # Our cells lie between the grid's nodes, so take twice as many to keep its peaks.
                 window = _window(region, grid.region, COARSE * ceil(2 / grid.spacing / COARSE))
                 lattice = overview_lattice(window, most_cells)
                 order = 3 if lattice.per_degree >= native else 1
                 values = grid.sample(lattice.lon, lattice.lat[:, None], order).astype(np.float32)
-        return Field(values, lattice.region, self._caption(name))
+        return Field(values, lattice.region, caption_for(name, self.attributes[name]))
 
     def _open(self, name: str) -> Grid:
         source = self.source[name] if isinstance(self.source, xr.Dataset) else self.source
@@ -95,9 +90,12 @@ class Grids:
         chosen = name if isinstance(source, Path) and len(self.attributes) > 1 else None
         return open_grid(source, TableLayout(gravity=chosen, units=units))
 
-    def _caption(self, name: str) -> Caption:
-        attributes = self.attributes[name]
-        return caption_for(name, *(str(attributes.get(key, "")) for key in ("long_name", "units")))
+
+def _averaged(read: Reader, window: Lattice, most_cells: int) -> tuple[np.ndarray, Lattice]:
+    """Read a window a part at a time, onto as fine a lattice as has that many cells across."""
+    lattice = overview_lattice(window, most_cells)
+    parts = (averaged(part, {"z": read(part)}, lattice) for part in window.tiles(PART_DEGREES))
+    return assembled(lattice, parts)["z"].to_numpy(), lattice
 
 
 def _described(source: Path | xr.Dataset | xr.DataArray) -> tuple[dict[str, dict], dict]:
@@ -148,16 +146,6 @@ def _window(region: Region, data: Region, per_degree: int) -> Lattice:
         return Lattice.covering(region, per_degree)
     corner = block.row + int(rows[0]), block.column + int(columns[0])
     return Lattice(per_degree, *corner, int(np.ptp(rows)) + 1, int(np.ptp(columns)) + 1)
-
-
-def _shared(tile: Lattice, window: Lattice) -> Iterator[Lattice]:
-    """Yield the blocks that a tile, within -180..180, shares with a window."""
-    for half in window.tiles(180):
-        row, column = max(tile.row, half.row), max(tile.column, half.column)
-        rows = min(tile.row + tile.rows, half.row + half.rows) - row
-        columns = min(tile.column + tile.columns, half.column + half.columns) - column
-        if rows > 0 and columns > 0:
-            yield replace(tile, row=row, column=column, rows=rows, columns=columns)
 
 
 def _coincides(grid: Grid, lattice: Lattice) -> bool:
