@@ -1,22 +1,29 @@
 import pytest
 
-from benchmarks._surveys import cleaned
-from gravity_sr.fusion import fuse
-from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_lines
-from tests.fusion.scoring import BOX
+from tests.seas import Sea, lines
 
 
 @pytest.fixture(scope="session")
-def ocean():
-    return simulate_ocean(BOX.padded(15), seed=1)
+def sea():
+    return Sea.of(1, 130, 110)
 
 
 @pytest.fixture(scope="session")
-def survey(ocean):
-    errors = ShipErrors(noise=1, offset=12, drift=3)
-    return cleaned(ocean, sail(ocean, survey_lines(BOX, 7), errors, seed=1))
+def ship(sea):
+    return sea.ship(lines(28, 7), offset=12, drift=3, seed=1)
 
 
 @pytest.fixture(scope="session")
-def fitted(survey):
-    return fuse(survey, 3.5, use_sslmf=False)
+def readings(sea, ship):
+    return sea.clean(ship)
+
+
+@pytest.fixture(scope="session")
+def fusion(sea, readings):
+    return sea.fusion(readings)
+
+
+@pytest.fixture(scope="session")
+def grid(sea, fusion):
+    """The square that the ship surveyed."""
+    return fusion.grid(sea.box(28))

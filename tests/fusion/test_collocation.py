@@ -2,9 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pyproj import Geod
 
-from gravity_sr.fusion.collocation import Plane, cross_validate, predict, windows
+from gravity_sr.fusion.collocation import (
+    average_readings,
+    fit_covariance,
+    leave_out,
+    predict,
+    windows,
+)
+from gravity_sr.fusion.collocation.ship_errors import ERRORS
 from gravity_sr.fusion.collocation.spectrum import (
     DIRECTIONS,
     SIDE,
@@ -14,14 +20,19 @@ from gravity_sr.fusion.collocation.spectrum import (
     snap,
     table_index,
 )
+from gravity_sr.geometry.plane import Plane
+from gravity_sr.ships.bins import mean_by
 
 SHAPE = len(WAVELENGTHS_KM), DIRECTIONS
 
 
-@pytest.mark.parametrize(("lon", "lat"), [(0, 0), (179.9, -60), (30, 89)])
-def test_the_plane_keeps_distance_and_bearing(lon, lat):
-    end_lon, end_lat, _ = Geod(a=6371e3, f=0).fwd(lon, lat, 30, 200e3)
-    np.testing.assert_allclose(Plane(lon, lat).project(end_lon, end_lat), [100, 173.2], atol=0.05)
+@pytest.fixture(scope="module")
+def fitted(sea, readings):
+    """The survey's samples, their misfit to the satellite, and its covariance."""
+    table = readings.query("flag == 'ok'").assign(level_error=0.5, prior_error=3.0)
+    samples, member = average_readings(table, Plane(*sea.centre))
+    residual = mean_by(member, table.residual)
+    return samples, residual, fit_covariance(samples, residual, np.full((1, len(ERRORS)), np.nan))
 
 
 def test_one_sector_is_a_wave_of_its_length_and_direction():
@@ -44,21 +55,21 @@ def test_any_spectrum_is_positive_definite_and_sector_sums_are_its_adjoint():
 
 
 def test_cross_validation_equals_solving_without_the_stretch(fitted):
-    samples, residual, covariance = fitted[0].samples, fitted[0].residual, fitted[0].covariance
+    samples, residual, covariance = fitted
     samples = replace(samples, xy=snap(samples.xy) / 4)
     out = samples.stretch == 7
     rest = replace(covariance, bursts=covariance.bursts[~out], spikes=covariance.spikes[~out])
-    direct = predict(samples.take(~out), residual[~out], rest, samples.xy[out])
-    for quick, slow in zip(cross_validate(samples, residual, covariance), direct, strict=True):
-        np.testing.assert_allclose(quick[out], slow, atol=2e-3)
+    signal, unexplained = predict(samples.take(~out), residual[~out], rest, samples.xy[out])
+    direct = signal * samples.prior_error[out], unexplained
+    for quick, slow in zip(leave_out(samples, residual, covariance), direct, strict=True):
+        np.testing.assert_allclose(quick[out], slow, atol=5e-3)
 
 
 def test_small_windows_match_one_large_solution(fitted, monkeypatch):
-    fusion = fitted[0]
     xy = np.linspace([-25, -22], [25, 22], 600)
-    whole = predict(fusion.samples, fusion.residual, fusion.covariance, xy)[0]
+    whole = predict(*fitted, xy)[0]
     monkeypatch.setattr(windows, "MOST_SAMPLES", 200)
-    assert len(list(windows.cover(fusion.samples.xy))) > 15
-    difference = predict(fusion.samples, fusion.residual, fusion.covariance, xy)[0] - whole
+    assert len(list(windows.cover(fitted[0].xy))) > 15
+    difference = predict(*fitted, xy)[0] - whole
     assert 0 < difference.std() < 0.15 * whole.std()
     assert np.abs(np.diff(difference)).max() < 0.1

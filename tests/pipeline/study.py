@@ -14,6 +14,7 @@ from gravity_sr.simulation.ocean.field import gravity_array
 from gravity_sr.simulation.ocean.files import write_grid
 
 REGION = [-124.25, -123.75, -36.25, -35.75]
+SMALLER = [-124.2, -123.9, -36.2, -36.1]
 RECIPE = {
     "region": REGION,
     "satellite": "satellite.nc",

@@ -25,6 +25,7 @@ CLEAN = "region: [100, 103, -48.5, -46.5]\nships: [tracks/a.csv]\ntransfer: true
         ({"sattelite": "a.nc"}, r"unknown key sattelite \(did you mean satellite\?\)"),
         ({"training": {"stpes": 3}}, r"training\.stpes \(did you mean steps\?\)"),
         ({"training": {"steps": -3}}, r"training\.steps"),
+        ({"fusion": {"crossovers": False}}, "`crossovers` is gone.* set `level: false`"),
         ({"ships": ["ships/*.m77"]}, r"ships/\*\.m77 matches no file"),
         ({"satellite": "missing.nc"}, "neither a file nor one of"),
         ({"model": "ships"}, r"expected a folder with model\.json"),

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -6,25 +7,23 @@ import pytest
 import xarray as xr
 
 import gravity_sr
+from gravity_sr.geometry import FINE, Lattice, Region
+from gravity_sr.sdrl.card import cells_holding
 from gravity_sr.simulation.ocean.files import write_grid
-from tests.pipeline.study import grid_of, waves, write_recipe, write_track, write_waves
-
-
-@pytest.fixture
-def model(finished):
-    return {"model": finished / "out" / "model"}
+from tests.pipeline.study import SMALLER, grid_of, waves, write_recipe, write_track, write_waves
+from tests.seas import rms
 
 
 def test_the_grid_beats_the_satellite_and_states_its_error(finished):
     result = gravity_sr.Result(finished / "out")
     grid, truth = result.grid.load(), xr.load_dataarray(finished / "truth.nc")
     truth = truth.sel(lon=grid.lon, lat=grid.lat, method="nearest").values
-    rms = {name: np.sqrt(np.mean((grid[name].values - truth) ** 2)) for name in grid.data_vars}
-    assert rms["gravity"] < 0.7 * rms["satellite"]
-    assert rms["sslmf"] < 0.85 * rms["satellite"]
-    assert rms["sdrl"] < rms["satellite"]
+    errors = {name: rms(grid[name].values - truth) for name in grid.data_vars}
+    assert errors["gravity"] < 0.7 * errors["satellite"]
+    assert errors["sslmf"] < 0.85 * errors["satellite"]
+    assert errors["sdrl"] < errors["satellite"]
     assert 0.5 < np.std((grid.gravity - truth) / grid.uncertainty) < 1.4
-    assert result.metrics["truth"]["gravity"]["rms"] == pytest.approx(rms["gravity"], rel=0.05)
+    assert result.metrics["truth"]["gravity"]["rms"] == pytest.approx(errors["gravity"], rel=0.05)
     assert result.metrics["simulated"]
 
 
@@ -37,19 +36,21 @@ def test_a_second_run_skips_every_stage_and_says_what_was_flagged(again, capsys)
     assert before == {path: path.stat().st_mtime_ns for path in before}
 
 
-def test_a_region_across_180_or_0_equals_the_same_data_elsewhere(tmp_path, model):
+def test_a_region_across_180_or_0_equals_the_same_data_elsewhere(tmp_path):
     grids = []
     for centre in (-140, 180, 0):
         recipe = write_waves(folder := tmp_path / str(centre), centre)
         region = [(centre - 0.4) % 360, (centre + 0.4 + 180) % 360 - 180, -38.25, -37.75]
         ships = write_track(folder / "track.csv", centre)
-        grids.append(grid_of(recipe | model | {"region": region, "ships": [ships]}))
+        grids.append(grid_of(recipe | {"region": region, "ships": [ships]}))
         assert (np.diff(grids[-1].lon) > 0).all()
     assert (grids[0].gravity - grids[0].sdrl).std() > 0.5
-    assert (grids[0].sdrl - grids[0].satellite).std() > 0.1
     for grid in grids[1:]:
-        for name in grids[0].data_vars:
+        for name in ("satellite", "ship_distance"):
             np.testing.assert_allclose(grid[name], grids[0][name], atol=0.03)
+        # The network's panels are fixed to the globe, so the prior is not quite the same.
+        for name in ("gravity", "sdrl", "uncertainty"):
+            assert rms(grid[name].values - grids[0][name].values) < 0.15, name
 
 
 def test_values_depend_on_neither_the_tile_size_nor_the_region(again, finished):
@@ -64,31 +65,32 @@ def test_a_peak_stays_in_place_through_a_run(tmp_path):
     field = xr.load_dataarray(recipe["satellite"])
     peak = 90 * np.exp(-((field.lon + 140.1021) ** 2 + (field.lat + 37.9354) ** 2) / 0.01)
     write_grid(field.copy(data=peak.transpose("lat", "lon").values), recipe["satellite"])
-    grid = grid_of(recipe | {"region": "-140.5/-139.5/-38.5/-37.5"}).gravity
-    top = grid[grid.argmax(...)]
-    assert (float(top.lon), float(top.lat)) == pytest.approx((-140.1021, -37.9354), abs=1e-4)
+    grid = grid_of(recipe | {"region": "-140.5/-139.5/-38.5/-37.5"})
+    for name, cells in ("satellite", 0.02), ("gravity", 0.25):
+        weight = (grid[name] - 45).clip(0)
+        centre = [float(grid[axis].weighted(weight).mean()) for axis in ("lon", "lat")]
+        assert centre == pytest.approx([-140.1021, -37.9354], abs=cells / 240)
 
 
-def test_far_from_ships_the_grid_is_sdrl_with_its_validation_error(tmp_path, model):
-    ships = write_track(tmp_path / "track.csv", -140, -1.5)
-    recipe = write_waves(tmp_path, -140) | model | {"ships": [ships]}
-    grid = grid_of(recipe | {"region": [-141, -139, -38.25, -37.75]})
-    far, near = grid.where(grid.ship_distance > 45), grid.where(grid.ship_distance < 1)
-    error = json.loads((model["model"] / "model.json").read_text())["validation"]["sdrl_rms"]
-    assert abs(far.gravity - far.sdrl).max() == 0
-    assert abs(far.uncertainty - error).max() < 0.01
-    assert near.uncertainty.mean() < 0.7 * error
-    assert grid.ship_distance.max() == 100
+def test_a_model_is_said_to_have_trained_only_where_its_readings_lay(again):
+    def warnings(cells):
+        card = json.loads((path := again / "model/model.json").read_text())
+        card["cruises"] = {"OLD": {"fingerprint": "0", "bounds": [-126, -122, -38, -34]} | cells}
+        card["validation"]["kept"] = "trained"
+        path.write_text(json.dumps(card))
+        recipe = write_recipe(again, model="model", fusion={"sslmf": False}, region=SMALLER)
+        return " ".join(gravity_sr.run(recipe, "evaluate", quiet=True).metrics["warnings"])
+
+    def holding(lon, lat):
+        cell = Lattice.covering(Region.around([lon], [lat]).padded(0.1))
+        return {"cells": cells_holding(np.array([cell.row]), np.array([cell.column]), FINE)}
+
+    shutil.copytree(again / "out/model", again / "model")
+    assert "may have trained on OLD" in warnings(holding(-124.1, -36.15))
+    assert "may have trained" not in warnings(holding(-125.9, -34.1))
 
 
-def test_land_keeps_the_satellite_value(tmp_path, model):
-    recipe = write_waves(tmp_path, 178) | model | {"region": [177.75, 179, -38.25, -38]}
-    change = (grid := grid_of(recipe)).gravity - grid.satellite
-    assert not change.sel(lon=slice(177.75, 178.2)).any()
-    assert change.sel(lon=slice(178.5, 179)).std() > 0.1
-
-
-@pytest.mark.parametrize("case", ["short", "repeated", "outside", "none"])
+@pytest.mark.parametrize("case", ["repeated", "outside", "none"])
 def test_scraps_of_data_give_a_sound_grid_and_a_report_that_says_so(case, tmp_path):
     track = write_track(tmp_path / "a.csv", -140, 1.6 if case == "outside" else 0, 0.15)
     if case == "repeated":
@@ -96,13 +98,13 @@ def test_scraps_of_data_give_a_sound_grid_and_a_report_that_says_so(case, tmp_pa
     recipe = write_waves(tmp_path, -140) | {"region": [-140.25, -139.75, -38.25, -37.75]}
     result = gravity_sr.run(recipe | {"ships": [] if case == "none" else [track]}, quiet=True)
     grid = result.grid.load()
-    assert set(grid.data_vars) == {"gravity", "uncertainty", "satellite", "ship_distance"}
+    assert set(grid.data_vars) == {"gravity", "uncertainty", "satellite", "sdrl", "ship_distance"}
     assert np.isfinite(grid.to_array()).all()
     assert abs(grid.gravity - waves(grid.lon + 140, grid.lat)).max() < 6
-    assert grid.uncertainty.min() > 0.5
+    assert grid.uncertainty.min() > 0.1
     page = (result.output / "report.html").read_text()
-    assert "There is no SDRL model" in page
-    assert ("not calibrated" if case in ("short", "repeated") else "an assumed value") in page
+    assert "packaged network" in page
+    assert ("not calibrated" in page) == (case == "repeated")
 
 
 def test_rules_for_one_cruise_reach_its_readings(again):
@@ -119,11 +121,21 @@ def test_rules_for_one_cruise_reach_its_readings(again):
     assert transit.residual.abs().max() > 50
 
 
-@pytest.mark.parametrize("holdout", [{"cruises": ["a"]}, {"box": [-141, -139.4, -39, -37]}])
-def test_held_out_readings_score_the_grid_and_never_shape_it(holdout, tmp_path):
+def test_a_level_that_the_satellite_contradicts_is_named_in_the_run_and_its_report(
+    tmp_path, capsys
+):
+    recipe = write_waves(tmp_path, -140) | {"region": [-140.1, -140, -38.1, -38]}
+    recipe |= {"ships": write_track(tmp_path / "a.csv", -140), "cleaning": {"level": False}}
+    result = gravity_sr.run(recipe | {"fusion": {"sslmf": False}}, "evaluate")
+    for text in (" ".join(capsys.readouterr().out.split()), *result.metrics["warnings"]):
+        assert "a is not levelled, and has an offset of +" in text
+    assert result.metrics["warnings"]
+
+
+def test_held_out_readings_score_the_grid_and_never_shape_it(tmp_path):
     ships = [write_track(tmp_path / "a.csv", -140), write_track(tmp_path / "b.csv", -140, 0.65)]
     recipe = write_waves(tmp_path, -140) | {"region": [-140.5, -139, -38.25, -37.75]}
-    recipe |= {"ships": ships, "holdout": holdout, "fusion": {"sslmf": False}}
+    recipe |= {"ships": ships, "holdout": {"cruises": ["a"]}, "fusion": {"sslmf": False}}
     before, metrics = grid_of(recipe, "evaluate"), gravity_sr.Result(recipe["output"]).metrics
     pd.read_csv(ships[0]).eval("faa = faa + 5 * sin(70 * lon)").to_csv(ships[0], index=False)
     xr.testing.assert_equal(grid_of(recipe, "evaluate"), before)

@@ -18,6 +18,7 @@ from gravity_sr.workflow.terminal import Terminal
 from tests.pipeline.study import (
     COMMAND,
     RECIPE,
+    SMALLER,
     assert_same_tiles,
     command,
     tiles,
@@ -29,7 +30,7 @@ from tests.pipeline.study import (
 
 def test_a_run_killed_again_and_again_ends_with_the_same_values(again, finished):
     shutil.rmtree(again / "out")
-    for sign in ("checkpoints/*/dense.pt", "fit/partial-*", "fuse/partial-*"):
+    for sign in ("checkpoints/*/*", "fit/partial-*", "fuse/partial-*"):
         with subprocess.Popen([*COMMAND, "run", again / "recipe.yaml", "--quiet"]) as process:
             while not list((again / "out/.gravity-sr/pieces").glob(sign)):
                 assert process.poll() is None
@@ -52,7 +53,6 @@ def count(event, arguments):
 sys.addaudithook(count)
 gravity_sr.run(sys.argv[1], quiet=True)
 """
-SMALLER = [-124.2, -123.9, -36.2, -36.1]
 
 
 def products(output):
@@ -149,7 +149,7 @@ def test_retraining_keeps_the_earlier_model_and_recipes_that_name_it_are_told(ag
     def files(model):
         return {path.name: path.read_bytes() for path in model.iterdir()}
 
-    first, training = files(again / "out/model"), RECIPE["training"] | {"steps": 4}
+    first, training = files(again / "out/model"), RECIPE["training"] | {"seed": 1}
     second = files(gravity_sr.train(write_recipe(again, training=training)).model)
     (kept,) = (again / "out/earlier_models").iterdir()
     assert files(kept) == first != second
@@ -183,12 +183,12 @@ def test_two_runs_on_one_folder_do_not_mix(again):
     assert "another run is using this folder" in result.stderr
 
 
-def test_adding_a_cruise_redoes_only_the_tiles_near_it(tmp_path, finished):
+def test_adding_a_cruise_redoes_only_the_tiles_near_it(tmp_path):
     def written():
         return {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("out/tiles/*")}
 
     recipe = write_waves(tmp_path, -140, 7) | {"region": [-146, -134, -38.1, -38]}
-    recipe |= {"model": finished / "out/model", "tile_degrees": 2}
+    recipe |= {"training": {"enabled": False}, "tile_degrees": 2}
     west, east = (
         write_track(tmp_path / "w.csv", -140, -5.5),
         write_track(tmp_path / "e.csv", -140, 5),

@@ -61,7 +61,7 @@ def inside():
 
 def test_a_dense_survey_restores_what_the_satellite_lacks(field, inside):
     before = correction(field, *inside)
-    after = correction(field.refit(*survey()[0]), *inside)
+    after = correction(field.following(*survey()[0]), *inside)
     assert rms(after - missing(*inside)) < 0.3 * rms(missing(*inside))
     assert rms(after - missing(*inside)) < rms(before - missing(*inside))
     np.testing.assert_array_equal(correction(field, *inside), before)
@@ -122,7 +122,7 @@ def test_the_low_fidelity_takes_back_an_error_of_the_medium_one(inside):
 @pytest.mark.parametrize(("count", "lat"), [(1, 0), (50, 0), (1, 90)])
 def test_readings_at_one_place_leave_the_field_between_them_and_the_medium(count, lat):
     readings = np.tile([[20.0], [lat], [15], [10], [10]], count)
-    fitted = SslmfField.fit(*readings, np.full(count, lat > 0), seed=0).refit(*readings)
+    fitted = SslmfField.fit(*readings, np.full(count, lat > 0), seed=0).following(*readings)
     south = lat - np.arange(30) / KM_PER_DEGREE
     values = fitted.predict(np.full(30, 20), south, np.full(30, 10), np.full(30, 10))
     assert 9.9 < values.min() <= values.max() < 15
