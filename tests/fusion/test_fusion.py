@@ -95,7 +95,7 @@ def test_the_network_improves_on_collocation_between_wide_lines(sea):
 
 @pytest.mark.parametrize(("errors", "rules"), [({"line": 10}, {}), ({"noise": 15}, {"noise": 15})])
 def test_a_bad_cruise_beside_a_good_one_is_not_painted_in(sea, ship, grid, errors, rules):
-    bad = sea.ship(turned(lines(27, 9)), "bad", 2, **errors)
+    bad = sea.ship(np.fliplr(lines(27, 9)) + np.array([1, 0.3]), "bad", 2, **errors)
     both = fused(sea, sea.clean([ship, bad], cruises={"bad": rules}))
     assert ratio(sea, both) < 1.15 * ratio(sea, grid)
 

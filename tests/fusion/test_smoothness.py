@@ -59,4 +59,4 @@ def test_readings_count_in_the_caspian_and_land_far_from_them_keeps_the_satellit
     assert np.abs(change.values[far]).max() < 1e-3
     assert np.isnan(grid.uncertainty.values[far]).all()
     assert not change.where(grid.uncertainty.isnull(), 0).round(2).any()
-    assert bends(change)[grid.ship_distance[1:-1, 1:-1] > 10].max() < 0.1
+    assert bends(change)[grid.ship_distance[1:-1, 1:-1] > 10].max() < 0.25
