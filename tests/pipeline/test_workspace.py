@@ -173,6 +173,14 @@ def test_a_model_that_a_killed_run_left_among_the_pieces_is_not_pruned(tmp_path)
     assert models(tmp_path) == [["m0"], ["m1", "m1"]]
 
 
+def test_a_half_written_checkpoint_is_cleared_away_and_the_last_one_stays(tmp_path):
+    (job := tmp_path / ".gravity-sr/pieces/checkpoints/key").mkdir(parents=True)
+    for name in ("checkpoint.pt", "partial-0.pt"):
+        (job / name).touch()
+    run(tmp_path, OLD)
+    assert [path.name for path in job.iterdir()] == ["checkpoint.pt"]
+
+
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_without_locks_a_run_works_even_after_a_kill(tmp_path, monkeypatch, code):
     monkeypatch.setattr(fcntl, "flock", refuse(code))

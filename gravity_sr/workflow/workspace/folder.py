@@ -42,6 +42,8 @@ class Workspace:
             held.enter_context(closing(workers))
             for partial in workspace.pieces.glob("*/partial-*"):
                 shutil.rmtree(partial, ignore_errors=True)
+            for partial in workspace.pieces.glob("checkpoints/*/partial-*"):
+                partial.unlink()
             workspace.results.recover()
             yield workspace
 
