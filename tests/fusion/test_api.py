@@ -7,7 +7,7 @@ import xarray as xr
 
 import gravity_sr
 from gravity_sr import GravityError
-from tests.seas import rms
+from tests.seas import lines, rms, turned
 
 PREDICTED = ["observed", "sdrl", "collocation", "gravity", "uncertainty", "ship_distance"]
 
@@ -27,7 +27,9 @@ def test_they_give_the_values_of_a_run_and_write_no_file(sea, ship, tmp_path, mo
     recipe |= {"region": region, "training": {"enabled": False}, "tile_degrees": 1, "device": "cpu"}
     result = gravity_sr.run(recipe | settings, "evaluate", quiet=True)
     assert len(list(tmp_path.glob("out/tiles/*.nc"))) == 4
-    xr.testing.assert_allclose(grid, result.grid.load(), atol=0.02)
+    xr.testing.assert_allclose(
+        grid.reset_coords(drop=True), result.grid.load().reset_coords(drop=True), atol=0.02
+    )
     written = result.readings.astype({"flag": str})
     shared = written.columns.intersection(readings.columns)
     assert {"lon", "lat", "raw", "levelled", "flag", "cruise"} <= set(shared)
@@ -92,6 +94,23 @@ def test_fit_takes_raw_ships_a_stored_table_or_its_three_main_columns(
     assert change(readings.query("flag == 'ok'")[["lon", "lat", "levelled"]]) < 0.1
 
 
+def test_a_users_own_levels_are_scored_as_they_are_gridded(sea, readings, fusion):
+    own = readings.assign(levelled=readings.levelled + 5)
+    table = gravity_sr.cross_validate(fusion, own).dropna(subset="gravity")
+    gridded = sea.fusion(own).predict(table.lon, table.lat).gravity.values
+    assert abs(np.mean(table.gravity - gridded)) < 1
+
+
+def test_cruises_cleaned_apart_under_one_name_are_not_shuffled_into_one(sea, readings, grid):
+    other = sea.clean(sea.ship(turned(lines(28, 7)), seed=2, offset=-20))
+    try:
+        both = sea.fusion(pd.concat([readings, other])).grid(sea.box(28))
+    except GravityError as refusal:
+        assert "cruise" in str(refusal)
+    else:
+        assert rms(sea.error(both)) < 1.1 * rms(sea.error(grid))
+
+
 def test_a_second_fit_forgets_the_first(sea, readings):
     fusion, box = sea.fusion(readings[:200]), sea.box(28)
     assert (fusion.grid(box).ship_distance < 1).any()
@@ -106,6 +125,7 @@ def test_a_second_fit_forgets_the_first(sea, readings):
         (lambda t: t.assign(lat=t.lon), "row 0 has -123.* for lat"),
         (lambda t: t.assign(levelled=t.levelled.mask(t.index == 7)), "row 7 has nan for levelled"),
         (lambda t: t.assign(lon="east"), "row 0 has east for lon"),
+        (lambda t: t.assign(stretch=t.stretch.mask(t.index == 7)), "row 7 has nan for stretch"),
         (lambda t: t.assign(flag="good"), "the flag good is none of"),
         (lambda t: pd.concat([t, t.lon], axis=1), "two columns called lon"),
         (lambda t: t[["lon", "lat"]], "gravity"),

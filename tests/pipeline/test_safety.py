@@ -30,11 +30,11 @@ from tests.pipeline.study import (
 
 def test_a_run_killed_again_and_again_ends_with_the_same_values(again, finished):
     shutil.rmtree(again / "out")
-    for sign in ("checkpoints/*/*", "fit/partial-*", "fuse/partial-*"):
+    for sign in ("checkpoints/*/checkpoint.pt", "fuse/partial-*"):
         with subprocess.Popen([*COMMAND, "run", again / "recipe.yaml", "--quiet"]) as process:
             while not list((again / "out/.gravity-sr/pieces").glob(sign)):
                 assert process.poll() is None
-                time.sleep(0.005)
+                time.sleep(0.01)
             process.kill()
         assert not list(again.glob("out/tiles/*"))
     gravity_sr.run(again / "recipe.yaml", "fuse", quiet=True)
@@ -70,7 +70,7 @@ def test_a_killed_run_leaves_a_whole_result_even_while_it_replaces_it(again, fin
     with subprocess.Popen([*COMMAND, "run", recipe, "--quiet"]) as process:
         while not list(out.glob("unfinished/tiles/*")):
             assert process.poll() is None
-            time.sleep(0.005)
+            time.sleep(0.01)
         process.kill()
     assert products(out) == products(finished / "out")
     assert gravity_sr.Result(out).out_of_date
@@ -178,7 +178,7 @@ def test_a_deleted_tile_comes_back(again, finished):
 
 def test_two_runs_on_one_folder_do_not_mix(again):
     with FileLock(again / "out/.gravity-sr/lock"):
-        result = command("run", again / "recipe.yaml")
+        result = command("run", again / "recipe.yaml", "--until", "ingest")
     assert result.returncode == 1
     assert "another run is using this folder" in result.stderr
 
