@@ -29,8 +29,15 @@ def equal_km_columns(side: int, lat: float) -> tuple[int, np.ndarray]:
 def filled(values: np.ndarray) -> np.ndarray:
     """Return a grid whose NaN cells take the nearest value, or 0 if it has none."""
     missing = np.isnan(values)
-    if missing.all() or not missing.any():
-        return np.nan_to_num(values)
+    if not missing.any():
+        return values.copy()
+    if missing.all():
+        return np.zeros_like(values)
+    rows, columns = (np.flatnonzero(~missing.all(axis=axis)) for axis in (1, 0))
+    box = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+    if not missing[box].any():  # Only a grid's edge, as most are.
+        margins = [(part.start, n - part.stop) for part, n in zip(box, values.shape, strict=True)]
+        return np.pad(values[box], margins, "edge")
     nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
     return values[tuple(nearest)]
 

@@ -14,7 +14,7 @@ from gravity_sr.geometry.upsampling import HALO, Reader, coarse_block, upsampled
 from gravity_sr.geometry.windows import aspect, filled
 from gravity_sr.physics.zones import WAVENUMBERS, Zone
 
-PIECE_CELLS = 800
+PIECE_CELLS = 700
 ASPECT_STEP = 0.05
 """Filters are made for cells whose widths are this share apart, and blended between them."""
 

@@ -10,7 +10,7 @@ from rasterio.transform import Affine
 from rasterio.windows import Window
 
 from gravity_sr.geometry import Lattice
-from gravity_sr.products.netcdf import CHUNK, Description, Part
+from gravity_sr.products.netcdf import CHUNK, Description, Part, described
 
 UNPACKED_MOST_CELLS = 100_000_000
 """Up to this size the temporary files are not compressed, which halves the time."""
@@ -21,9 +21,10 @@ def write_geotiff(
     lattice: Lattice,
     parts: Iterable[Part],
     provenance: Mapping[str, str],
-    descriptions: Mapping[str, Description],
+    descriptions: Mapping[str, Description] | None = None,
 ) -> None:
     """Write a band for each variable, a part at a time. GDAL makes a COG only by copying."""
+    descriptions = descriptions or {"gravity": described("gravity")}
     region, plain = lattice.region, path.with_suffix(".plain.tif")
     step = 1 / lattice.per_degree
     profile = {

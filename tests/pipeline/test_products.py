@@ -33,8 +33,16 @@ def across(tmp_path_factory):
     return gravity_sr.run(recipe | {"region": [179.5, -179.75, -38.25, -37.5]}, quiet=True).output
 
 
+@pytest.fixture(scope="module")
+def expected(across):
+    """The tiles' gravity at LON and LAT, where their satellite is the field that was given."""
+    cells = gravity_sr.open_tiles(across).sel(lon=LON, lat=LAT, method="nearest")
+    np.testing.assert_allclose(np.diag(cells.satellite), waves(LON - 180, LAT), atol=0.02)
+    return np.diag(cells.gravity)
+
+
 @needs_gmt
-def test_gmt_reads_the_bounds_and_values(across, tmp_path):
+def test_gmt_reads_the_bounds_and_values(across, expected, tmp_path):
     def info(path):
         return list(map(float, output("gmt", "grdinfo", "-Cn", path, folder=tmp_path).split()))
 
@@ -46,9 +54,7 @@ def test_gmt_reads_the_bounds_and_values(across, tmp_path):
     assert info(across / "tiles" / "S39W180.nc")[:4] == pytest.approx([-180, -179.75, *ACROSS[2:]])
     points = "".join(f"{x} {y}\n" for x, y in zip(LON, LAT, strict=True))
     track = output("gmt", "grdtrack", f"-G{across}/gravity.nc", "-nn", text=points, folder=tmp_path)
-    np.testing.assert_allclose(
-        np.loadtxt(io.StringIO(track))[:, 2], waves(LON - 180, LAT), atol=0.02
-    )
+    np.testing.assert_allclose(np.loadtxt(io.StringIO(track))[:, 2], expected, atol=1e-4)
 
 
 @needs_gmt
@@ -61,7 +67,7 @@ def test_gmt_reads_the_cleaned_readings(finished, tmp_path):
 
 @needs_gdal
 @pytest.mark.parametrize("name", ["gravity.nc", "gravity.tif"])
-def test_gdal_reads_the_bounds_and_values(across, name, tmp_path):
+def test_gdal_reads_the_bounds_and_values(across, expected, name, tmp_path):
     info = json.loads(output("gdalinfo", "-json", across / name, folder=tmp_path))
     assert info["geoTransform"] == pytest.approx([179.5, 1 / 240, 0, -37.5, 0, -1 / 240])
     assert info["size"] == [180, 180]
@@ -69,7 +75,7 @@ def test_gdal_reads_the_bounds_and_values(across, name, tmp_path):
     points = "".join(f"{x} {y}\n" for x, y in zip(LON, LAT, strict=True))
     arguments = "gdallocationinfo", "-valonly", "-geoloc", across / name
     values = np.array(output(*arguments, text=points, folder=tmp_path).split(), float)
-    np.testing.assert_allclose(values, waves(LON - 180, LAT), atol=0.02)
+    np.testing.assert_allclose(values, expected, atol=1e-4)
 
 
 def test_the_tiles_pass_a_cf_checker(finished):
@@ -106,9 +112,10 @@ def test_a_missing_tile_or_an_unknown_version_is_refused(again):
 
 def test_any_grid_is_scored_alike_however_it_is_given(across, tmp_path):
     table = pd.read_csv(write_track(tmp_path / "a.csv", 180, -0.4, 0.6))
-    error = waves(table.lon % 360 - 180, table.lat) - table.faa
-    printed = json.loads(command("score", across / "gravity.tif", tmp_path, "--json").stdout)
     array = gravity_sr.open_tiles(across).gravity
+    along = {"lon": xr.DataArray(table.lon % 360), "lat": xr.DataArray(table.lat)}
+    error = array.load().interp(along).to_numpy() - table.faa
+    printed = json.loads(command("score", across / "gravity.tif", tmp_path, "--json").stdout)
     for scores in (printed, gravity_sr.score(across, tmp_path), gravity_sr.score(array, table)):
         assert scores["readings"] == len(table)
         assert scores["bias"] == pytest.approx(error.mean(), abs=0.03)
