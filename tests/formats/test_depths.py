@@ -232,6 +232,7 @@ def test_what_is_not_depth_is_refused_by_name(tmp_path, save):
         (array(name="faa"), "holds gravity"),
         (array(function=anomaly), "looks like gravity.*`positive: up`"),
         (array(function=lambda x, y: 979_000 + anomaly(x, y)), "which no sea floor does"),
+        (array(function=lambda x, y: anomaly(x, y) - 100), "may be gravity.*`units: m`"),
         (array(name="tid"), "give it as `tid`"),
         ({"path": array(), "tid": array()}, "not the whole numbers of a TID"),
         ({"path": array(), "sid": array(region=Region(0, 1, 0, 1))}, "covers 0/1/0/1, and none of"),
@@ -256,7 +257,7 @@ def plan(folder, bathymetry, **keys):
 def test_gravity_of_one_sign_is_known_by_the_satellite_grid(tmp_path):
     plan(tmp_path, array()).check_data()
     with pytest.raises(GravityError, match="holds gravity, not depths"):
-        plan(tmp_path, array(function=lambda x, y: anomaly(x, y) + 100)).check_data()
+        plan(tmp_path, array(function=lambda x, y: anomaly(x, y) + 100, name="depth")).check_data()
     with pytest.raises(GravityError, match="look like depths"):
         gravity_sr.Fusion(array(), array(function=anomaly)).predict(180, -31)
 

@@ -19,6 +19,7 @@ from gravity_sr.geometry import KM_PER_DEGREE
 SAMPLES = 4000
 ONE_SIGN = 0.9
 """The share of the sea that must lie on one side of zero. A shoreline is never exact."""
+USUAL_MGAL = 300
 OFFSHORE_KM = 40
 """Water this far from any land is hardly ever under 11 m deep all over."""
 CODE_JUMP_M = 500
@@ -34,6 +35,8 @@ def as_elevation(stored: Grid, layout: DepthLayout) -> Grid:
     sample = Sample.of(stored)
     metres = metres_per_unit(layout.units or "") or stated_metres(*stored.label)
     sign = {"up": 1, "down": -1}.get(layout.positive or "") or sample.sign(stored)
+    if not (metres or layout.positive or _is_named_depth(stored)):
+        sample.check_size(stored)
     metres = metres or sample.metres(stored)
     if (deepest := np.percentile(np.abs(sample.values), 90) * metres) > DEEPEST_M:
         raise GravityError(
@@ -46,9 +49,14 @@ def as_elevation(stored: Grid, layout: DepthLayout) -> Grid:
     return _in_metres(replace(stored, notes=(*stored.notes, *notes)), sign * metres, zeros)
 
 
+def _is_named_depth(grid: Grid) -> bool:
+    return bool(re.search(r"(?i)depth|bathy|elev|topo|height|altitude|relief", grid.label.name))
+
+
 def _check_label(grid: Grid) -> None:
     name, units = grid.label.name, grid.label.units
-    if find_units(f"{name} {units}")[1] or (
+    listed = "meters, mGal" in f"{name} {units}"  # img2grd lists every unit that it might be.
+    if (find_units(f"{name} {units}")[1] and not listed) or (
         name and matching([name], "gravity") and not stated_metres(name, units)
     ):
         raise GravityError(f"{grid.source}: it holds gravity ({grid.label}), not depths")
@@ -112,6 +120,15 @@ class Sample:
                 "`positive: up` or `positive: down` in the recipe"
             )
         return 1 if below > 0.5 else -1
+
+    def check_size(self, grid: Grid) -> None:
+        """Refuse unnamed values that are as likely to be gravity as a shallow sea."""
+        if DEEPEST_M / 1000 < np.abs(self.values).max() < USUAL_MGAL:
+            raise GravityError(
+                f"{grid.source}: it may be gravity: nothing says that its values "
+                f"({self.values.min():.4g} to {self.values.max():.4g}) are depths. If they are, "
+                "set `units: m` in the recipe"
+            )
 
     def metres(self, grid: Grid) -> float:
         """Return the metres in a unit that nothing states."""
