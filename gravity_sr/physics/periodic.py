@@ -1,25 +1,22 @@
-"""Fields on a periodic plane, and the gravity that seafloor relief causes at the sea surface."""
+"""Fields on a periodic plane, and the gravity of relief that rests on an elastic plate."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import factorial
 
 import numpy as np
 from numpy import fft
 
-CRUST_KM = 6.0
-WATER, CRUST, MANTLE = 1030.0, 2750.0, 3330.0
-"""Densities, kg/m³."""
+from gravity_sr.physics.relief import SLAB, relief_mgal
 
-SLAB = 2 * np.pi * 6.6743e-11 * 1e8
-"""2πG, in mGal per km of thickness and per kg/m³."""
+CRUST_KM = 6.0
+FLOOR_CONTRAST, MOHO_CONTRAST = 1720.0, 580.0
+"""The steps in density, kg/m³."""
 
 YOUNG_PA, POISSON = 7e10, 0.25
-PARKER_TERMS = 4
 
 
 @dataclass(frozen=True)
-class Plane:
+class PeriodicPlane:
     """A flat, periodic grid with rows running north and columns east."""
 
     shape: tuple[int, int]
@@ -61,19 +58,17 @@ class Plane:
         return (field - field.mean()) / field.std()
 
 
-def free_air_mgal(plane: Plane, relief: np.ndarray, depth_km: float, plate_km: float) -> np.ndarray:
+def free_air_mgal(
+    plane: PeriodicPlane, relief: np.ndarray, depth_km: float, plate_km: float
+) -> np.ndarray:
     """Return the attraction of relief in km and of the crust that it bends downward.
 
-    Relief is measured up from `depth_km`. The seafloor's part is Parker's (1973) series; the
-    Moho's is linear, for an elastic plate `plate_km` thick.
+    Relief is measured up from `depth_km`. The Moho's part is linear, for a plate `plate_km` thick.
     """
+    cells = plane.north_km, plane.east_km
+    floor = relief_mgal(1000 * (relief - depth_km), *cells, FLOOR_CONTRAST, margin_km=0)
     k = 2 * np.pi * plane.radial
-    load = fft.rfft2(relief)
-    series, power = load.copy(), relief
-    for n in range(2, PARKER_TERMS + 1):
-        power = power * relief
-        series += k ** (n - 1) / factorial(n) * fft.rfft2(power)
     rigidity = YOUNG_PA * (1e3 * plate_km) ** 3 / (12 * (1 - POISSON**2))
-    compensated = 1 / (1 + rigidity * (k / 1e3) ** 4 / (9.81 * (MANTLE - CRUST)))
-    series -= load * compensated * np.exp(-k * CRUST_KM)
-    return fft.irfft2(SLAB * (CRUST - WATER) * np.exp(-k * depth_km) * series, plane.shape)
+    compensated = 1 / (1 + rigidity * (k / 1e3) ** 4 / (9.81 * MOHO_CONTRAST))
+    root = plane.filtered(relief, compensated * np.exp(-k * (depth_km + CRUST_KM)))
+    return floor + SLAB * FLOOR_CONTRAST * (depth_km - root)

@@ -23,7 +23,7 @@ from gravity_sr.geometry.windows import filled
 from gravity_sr.physics.convolution import Expansion, convolved, fast_sized, filtered
 from gravity_sr.physics.zones import HAYFORD, WAVENUMBERS, Zone
 
-WATER, CRUST, MANTLE = 1030.0, 2730.0, 3330.0
+WATER, CRUST = 1030.0, 2730.0
 """Densities, kg/m³."""
 
 SLAB = 2 * np.pi * 6.6743e-11 * 1e8
@@ -87,7 +87,8 @@ def relief_mgal(
     The edge is carried outwards for `margin_km`, and beyond that the raster repeats.
     """
     rows, columns = round(margin_km / north_km), round(margin_km / east_km)
-    values = fast_sized(np.pad(filled(elevation_m), ((rows, rows), (columns, columns)), "edge"))
+    values = np.pad(filled(elevation_m), ((rows, rows), (columns, columns)), "edge")
+    values = fast_sized(values) if margin_km else values.astype(np.float32)
     expansion = _expanded(
         values, lambda depth: _column_gain(WAVENUMBERS, depth), contrast, land_density, True
     )

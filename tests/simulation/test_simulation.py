@@ -10,7 +10,7 @@ from gravity_sr.formats import open_grid, read_ships
 from gravity_sr.formats.reference import open_reference
 from gravity_sr.geometry import Region
 from gravity_sr.geometry.land import is_land
-from gravity_sr.physics.periodic import Plane, free_air_mgal
+from gravity_sr.physics.periodic import PeriodicPlane, free_air_mgal
 from gravity_sr.simulation.ocean import (
     ShipErrors,
     sail,
@@ -42,7 +42,7 @@ def satellite_error(ocean):
 
 
 def test_a_small_steep_hill_attracts_like_its_summed_mass():
-    plane = Plane((512, 512), 0.25, 0.25)
+    plane = PeriodicPlane((512, 512), 0.25, 0.25)
     north, east = plane.position
     relief = 0.8 * np.exp(-(north**2 + east**2) / 1.5**2)
     top, base = (np.sqrt(north**2 + east**2 + z**2) for z in (DEPTH_KM - relief, DEPTH_KM))
@@ -53,7 +53,7 @@ def test_a_small_steep_hill_attracts_like_its_summed_mass():
 
 
 def test_a_broad_swell_is_compensated():
-    plane = Plane((4, 400), 10, 10)
+    plane = PeriodicPlane((4, 400), 10, 10)
     relief = 0.1 * np.cos(2 * np.pi * plane.position[1] / 4000) * np.ones((4, 1))
     bouguer_slab = 41.9 * 1.72 * 0.1
     assert 0 < free_air_mgal(plane, relief, DEPTH_KM, PLATE_KM)[0, 200] < 0.02 * bouguer_slab
@@ -177,7 +177,7 @@ def test_the_demo_floor_explains_what_the_satellite_misses_only_where_it_was_sou
         xr.open_dataarray(demo.tid) as tid,
         xr.open_dataarray(demo.truth) as truth,
     ):
-        plane = Plane(depth.shape, 0.463, 0.463 * np.cos(np.radians(36)))
+        plane = PeriodicPlane(depth.shape, 0.463, 0.463 * np.cos(np.radians(36)))
         pull = free_air_mgal(plane, depth.values / 1000 + DEPTH_KM, DEPTH_KM, PLATE_KM)
         short = 1 - 0.5 ** ((plane.radial * 10) ** 4)
         inner = np.s_[40:-40, 40:-40]

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from gravity_sr.geometry import COARSE, FINE, KM_PER_DEGREE, Lattice, Region
-from gravity_sr.physics.periodic import CRUST, SLAB, WATER, Plane, free_air_mgal
+from gravity_sr.physics.periodic import FLOOR_CONTRAST, PeriodicPlane, free_air_mgal
+from gravity_sr.physics.relief import SLAB
 from gravity_sr.simulation.ocean.seafloor import DEPTH_KM, PLATE_KM, relief_km
 
 RATIO = FINE // COARSE
@@ -94,11 +95,11 @@ def simulate_ocean(
     )
 
 
-def _predicted_km(plane: Plane, relief: np.ndarray, satellite: np.ndarray) -> np.ndarray:
+def _predicted_km(plane: PeriodicPlane, relief: np.ndarray, satellite: np.ndarray) -> np.ndarray:
     """Continue the satellite down to the floor, below 160 km, as Smith and Sandwell (1994) do."""
     long = _low_pass(plane, 160)
     down = np.exp(2 * np.pi * plane.radial * DEPTH_KM) * _low_pass(plane, 12) * (1 - long)
-    return plane.filtered(relief, long) + plane.filtered(satellite, down) / (SLAB * (CRUST - WATER))
+    return plane.filtered(relief, long) + plane.filtered(satellite, down) / (SLAB * FLOOR_CONTRAST)
 
 
 def gravity_array(values: np.ndarray, lon: np.ndarray, lat: np.ndarray, what: str) -> xr.DataArray:
@@ -124,13 +125,13 @@ def _grid(values: np.ndarray, lattice: Lattice, what: str) -> xr.DataArray:
     return gravity_array(values, lattice.lon, lattice.lat, what)
 
 
-def _plane_around(fine: Lattice) -> Plane:
+def _plane_around(fine: Lattice) -> PeriodicPlane:
     rows, columns = (fft.next_fast_len(n + 2 * MARGIN_CELLS, real=True) for n in fine.shape)
     cell_km = KM_PER_DEGREE / FINE
-    return Plane((rows, columns), cell_km, cell_km * np.cos(np.radians(fine.lat.mean())))
+    return PeriodicPlane((rows, columns), cell_km, cell_km * np.cos(np.radians(fine.lat.mean())))
 
 
-def _low_pass(plane: Plane, half_gain_km: float) -> np.ndarray:
+def _low_pass(plane: PeriodicPlane, half_gain_km: float) -> np.ndarray:
     return 0.5 ** ((plane.radial * half_gain_km) ** 3)
 
 
@@ -138,7 +139,7 @@ def _inside(field: np.ndarray, fine: Lattice) -> np.ndarray:
     return field[MARGIN_CELLS:, MARGIN_CELLS:][: fine.rows, : fine.columns]
 
 
-def _at_coarse_centres(plane: Plane, field: np.ndarray, fine: Lattice) -> np.ndarray:
+def _at_coarse_centres(plane: PeriodicPlane, field: np.ndarray, fine: Lattice) -> np.ndarray:
     """Sample at 1′ centres, which lie between 15″ ones, by an exact shift of phase."""
     north, east = replace(plane, north_km=1, east_km=1).frequency
     shift = 2j * np.pi * (RATIO - 1) / 2

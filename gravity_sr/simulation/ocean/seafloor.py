@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gravity_sr.physics.periodic import Plane
+from gravity_sr.physics.periodic import PeriodicPlane
 
 DEPTH_KM = 3.1
 PLATE_KM = 8.0
@@ -10,27 +10,27 @@ SEAMOUNTS_PER_KM2 = 1 / 2500
 SEAMOUNT_SLOPE = 0.22
 
 
-def relief_km(plane: Plane, rng: np.random.Generator) -> np.ndarray:
+def relief_km(plane: PeriodicPlane, rng: np.random.Generator) -> np.ndarray:
     """Return heights above the mean seafloor. The fracture zone cuts the hills at right angles."""
     spreading = rng.uniform(0.2, 0.6)
     relief = _abyssal_hills(plane, spreading, rng) + _fracture_zone(plane, spreading)
     return np.minimum(relief + _seamounts(plane, rng), DEPTH_KM - 0.5)
 
 
-def _abyssal_hills(plane: Plane, spreading: float, rng: np.random.Generator) -> np.ndarray:
+def _abyssal_hills(plane: PeriodicPlane, spreading: float, rng: np.random.Generator) -> np.ndarray:
     """Hills 300 m RMS, four times longer than wide: Goff and Jordan's (1988) spectrum."""
     across, along = plane.turned(spreading)
     return 0.3 * plane.random_field((1 + (11 * across) ** 2 + (44 * along) ** 2) ** -0.95, rng)
 
 
-def _fracture_zone(plane: Plane, spreading: float) -> np.ndarray:
+def _fracture_zone(plane: PeriodicPlane, spreading: float) -> np.ndarray:
     """A valley through the middle, with a ridge on its younger side."""
     north, east = plane.position
     across = north * np.cos(spreading) - east * np.sin(spreading) + 4 * np.sin(east / 45)
     return 0.6 * np.exp(-(((across - 11) / 7) ** 2)) - 1.1 * np.exp(-((across / 5) ** 2))
 
 
-def _seamounts(plane: Plane, rng: np.random.Generator) -> np.ndarray:
+def _seamounts(plane: PeriodicPlane, rng: np.random.Generator) -> np.ndarray:
     """Flat-topped cones, many small and a few large."""
     north, east = plane.position
     relief = np.zeros(plane.shape)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gravity_sr.physics.periodic import Plane, free_air_mgal
+from gravity_sr.physics.periodic import PeriodicPlane, free_air_mgal
 
 CELL_KM = 1.853
-PROVINCE = Plane((128, 128), CELL_KM, CELL_KM)
+PROVINCE = PeriodicPlane((128, 128), CELL_KM, CELL_KM)
 """The cells are those of a canvas: one arc-minute of latitude."""
 
 DEPTHS_KM, PLATES_KM = (2.0, 5.5), (2.0, 15.0)
