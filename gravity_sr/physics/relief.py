@@ -5,8 +5,9 @@ It is measured against an Earth of rock up to sea level, so it is the complete B
 (Parker 1973). Parker's power series in d diverges from trench to shore, so the spectrum is
 expanded in Chebyshev polynomials of log d, with as many terms as the range of depths needs.
 
-Land pulls upwards on the sea beside it, which is exact. On land the value is that at the ground,
-as far as the ground is level there. A hole acts as the nearest known depth, and is NaN.
+Land pulls upwards on the sea beside it, which is exact. The values on land itself only keep the
+field continuous: they are right for level ground, and up to twice too rough among mountains.
+A hole acts as the nearest known depth, and is NaN.
 """
 
 from collections.abc import Callable, Iterator

@@ -103,7 +103,9 @@ def _check(mosaic: Mosaic, name: str, height_km: float) -> None:
 def _bouguer(
     free_air: Reader, seafloor: Seafloor, crust: Crust, mantle: bool, block: Lattice
 ) -> np.ndarray:
+    """Land is NaN: its free-air anomaly is too smooth for its relief, and not at sea level."""
     anomaly = free_air(block) - crust.seafloor_mgal(seafloor, block)
+    anomaly[seafloor.read(block) > 0] = np.nan
     return anomaly - crust.moho_mgal(seafloor, block) if mantle else anomaly
 
 

@@ -110,10 +110,10 @@ def _parts(mosaic: Mosaic, variables: list[Variable]) -> Iterator[Part]:
         empty += int(np.isnan(fields[bouguer]).sum()) if bouguer else 0
         yield tile, fields
     if empty == (cells := mosaic.lattice.rows * mosaic.lattice.columns):
-        raise GravityError(f"bathymetry: it has no depth in the region {mosaic.lattice.region}")
+        raise GravityError(f"bathymetry: it has no sea floor in the region {mosaic.lattice.region}")
     if empty:
         log.warning(
-            "Warning: %.2g%% of %s is NaN, where depth or gravity is missing",
+            "Warning: %.1f%% of %s is NaN, on land or for want of a depth",
             100 * empty / cells,
             bouguer,
         )

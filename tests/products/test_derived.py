@@ -165,6 +165,13 @@ def test_a_lazy_depth_grid_that_covers_part_gives_part_and_says_so(seamount, tmp
     assert "% of bouguer is NaN" in caplog.text
 
 
+def test_an_island_is_left_out_of_a_bouguer_anomaly(seamount):
+    folder, depths = seamount
+    bouguer = gravity_sr.Result(folder).derived("bouguer", bathymetry=2 * depths + 4000)
+    r = km_from(180, -20, around(180, -20, 30))
+    assert np.isnan(bouguer.values[r < 4.4]).all() and np.isfinite(bouguer.values[r > 5]).all()
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
