@@ -13,14 +13,14 @@ NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
 
 def open_dataset(path: Path, source: str) -> Any:
-    """Open a NetCDF file, refusing one that is cut off."""
+    """Open a NetCDF file, refusing one that is cut off or still being written."""
+    if _is_locked(path):  # HDF5 would not look, as its own locks are turned off.
+        raise GravityError(
+            f"{source}: in use: another program has it open for writing; close it there"
+        )
     try:
         dataset = netCDF4.Dataset(path)
     except (OSError, ValueError) as error:
-        if _is_locked(path):
-            raise GravityError(
-                f"{source}: in use: another program has it open for writing; close it there"
-            ) from error
         cause = getattr(error, "strerror", error)
         raise GravityError(f"{source}: damaged or cut-off NetCDF file ({cause})") from error
     if dataset.data_model.startswith("NETCDF3") and path.stat().st_size < _classic_size(dataset):

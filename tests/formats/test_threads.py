@@ -7,7 +7,7 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 import gravity_sr
 from gravity_sr.formats import open_grid
-from gravity_sr.formats.grids.netcdf import open_dataset
+from gravity_sr.formats.netcdf_file import open_dataset
 from gravity_sr.geometry import FINE, Lattice, Region
 from gravity_sr.products.netcdf import write_netcdf
 from gravity_sr.products.tiles import Mosaic, read_tile
