@@ -251,7 +251,7 @@ def test_what_is_not_depth_is_refused_by_name(tmp_path, save):
 def plan(folder, bathymetry, **keys):
     gravity = array(function=lambda x, y: anomaly(x, y) + 100)
     keys |= {"satellite": gravity, "reference": gravity, "bathymetry": bathymetry}
-    return Plan.of(load_recipe(keys | {"output": folder / "out"}), needs_region=False)
+    return Plan.of(load_recipe(keys | {"output": folder / "out"}), needs_region="region" in keys)
 
 
 def test_gravity_of_one_sign_is_known_by_the_satellite_grid(tmp_path):
@@ -260,6 +260,13 @@ def test_gravity_of_one_sign_is_known_by_the_satellite_grid(tmp_path):
         plan(tmp_path, array(function=lambda x, y: anomaly(x, y) + 100, name="depth")).check_data()
     with pytest.raises(GravityError, match="look like depths"):
         gravity_sr.Fusion(array(), array(function=anomaly)).predict(180, -31)
+
+
+def test_a_run_whose_bathymetry_all_lies_elsewhere_is_refused(tmp_path):
+    elsewhere = array(region=Region(170, 171, -31, -30))
+    plan(tmp_path, [elsewhere, array()], region=INNER.bounds).check_data()
+    with pytest.raises(GravityError, match=r"none of it lies in the region.* covers 170/171"):
+        plan(tmp_path, elsewhere, region=INNER.bounds).check_data()
 
 
 def test_the_key_follows_the_depths_and_workers_get_the_same_floor(tmp_path):

@@ -118,6 +118,10 @@ class Plan:
                 source.fetch(region)
         check_satellite(name, self.satellite.grid(), self.reference.field(), region)
         check_bathymetry(seafloor(self.bathymetry), self.satellite.grid(), region)
+        boxes = {source.name: source.grid().region for source in self.bathymetry}
+        if region and boxes and not any(map(region.overlaps, boxes.values())):
+            covered = "; ".join(f"{name} covers {box}" for name, box in boxes.items())
+            raise GravityError(f"bathymetry: none of it lies in the region {region}: {covered}")
 
     def check_disk(self, written: int) -> int:
         """Return the estimated bytes, refusing if those not yet `written` will not fit."""
