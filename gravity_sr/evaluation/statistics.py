@@ -8,7 +8,8 @@ from gravity_sr.geometry import cartesian_km
 
 METHODS = {
     "satellite": "Satellite",
-    "sdrl": "SDRL",
+    "relief": "Satellite + relief",
+    "sdrl": "Prior",
     "sslmf": "SSLMF",
     "collocation": "Collocation",
     "gravity": "Result",

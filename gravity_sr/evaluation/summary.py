@@ -19,6 +19,8 @@ from gravity_sr.evaluation.statistics import (
 )
 
 DISTANCE_EDGES_KM = (0, 1, 2, 5, 10, 20, 50, 100, None)
+STEPS = {"relief": "relief", "sdrl": "network", "gravity": "ships"}
+"""Each estimate in the chain, and the step that makes it from the one before."""
 
 
 def summarise(withheld: pd.DataFrame) -> dict:
@@ -26,7 +28,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
 
     `withheld` has the columns cruise, lon, lat, along_km, stretch, gridded, fold, observed,
     uncertainty and ship_distance, and one for each estimate: satellite, gravity and any of
-    sdrl, sslmf and collocation.
+    relief (the satellite with the relief's term), sdrl, sslmf and collocation.
     """
     table = withheld
     if len(table):
@@ -36,6 +38,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
             "readings": 0,
             "headline": {"ratio": None, "interval": None, "blocks": 0},
             "methods": {},
+            "gains": [],
             "by_fold": [],
             "by_cruise": [],
             "by_distance": [],
@@ -50,6 +53,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
     summary = {
         **_scores(table, methods),
         "headline": ratio_with_interval(table),
+        "gains": _gains(table, methods),
         "by_fold": _grouped(table, "fold", methods),
         "by_cruise": _grouped(table, "cruise", methods),
         "by_distance": list(_by_distance(table, methods)),
@@ -70,6 +74,26 @@ def _scores(table: pd.DataFrame, methods: list[str]) -> dict:
             for name, error in errors.items()
         },
     }
+
+
+def _gains(table: pd.DataFrame, methods: list[str]) -> list[dict]:
+    """Return the fall in RMS error at each step, in mGal and as a share of the satellite's.
+
+    All are taken on the same readings, so they add up. With no prior, the steps cannot be parted.
+    """
+    chain = ["satellite", *(name for name in STEPS if name in methods)]
+    errors = table[chain].sub(table.observed, axis=0).dropna()
+    if "sdrl" not in chain or errors.empty:
+        return []
+    rms = (errors**2).mean() ** 0.5
+    return [
+        {
+            "step": STEPS[name],
+            "fall_mgal": float(fall),
+            "share": float(fall / rms["satellite"]) if rms["satellite"] else None,
+        }
+        for name, fall in (-rms.diff()).iloc[1:].items()
+    ]
 
 
 def _grouped(table: pd.DataFrame, column: str, methods: list[str]) -> list[dict]:

@@ -14,7 +14,9 @@ OWN_PRODUCT = "a product of gravity-sr, not a survey"
 _TITLE = "Marine free-air gravity anomaly at 15 arc-seconds"
 _WRITER = r"(Written by )?gravity-sr \d"
 _READINGS = rb"raw\W+levelled\W+flag\W+residual\W+along_km|\A\W*Ship readings in mGal\. residual"
-_TEXT = re.compile(_READINGS + rb"|(?m:^#.*Written by gravity-sr \d)")
+_CROSSOVERS = rb"raw_difference\W+levelled_difference\W+flag_a|\A\W*Ship crossovers in mGal\. A d"
+_STAMP = rb'(?m:^#.*Written by gravity-sr \d)|<meta name="generator" content="gravity-sr \d'
+_TEXT = re.compile(b"|".join([_READINGS, _CROSSOVERS, _STAMP]))
 _WEIGHTS = re.compile(rb'(?s).{4}\0{4}\{".*"data_offsets"')
 
 

@@ -23,6 +23,7 @@ def completed(readings: pd.DataFrame, satellite: Field) -> pd.DataFrame:
     table = table.assign(cruise=table.get("cruise", "ships"), time=table.get("time", pd.NaT))
     table = table.assign(raw=table.get("raw", table["levelled"]), readmitted=False)
     table = table.assign(corrected=table.get("corrected", table["raw"]))
+    table = table.assign(depth=table.get("depth", np.nan))
     cruises = table.groupby(table["cruise"].astype(str), sort=False, dropna=False)
     if not (parts := [_completed(cruise.assign(cruise=name)) for name, cruise in cruises]):
         return no_readings()

@@ -12,11 +12,14 @@ from gravity_sr.ships.rules import Rules
 from gravity_sr.ships.witnesses import satellite_at
 
 FLAGS = ("ok", "quality", "excluded", "uncovered", "window", "reference")
-WRITTEN = ["lon", "lat", "raw", "levelled", "flag", "residual", "along_km", "cruise"]
-"""The columns of readings.txt."""
+WRITTEN = [
+    *("lon", "lat", "raw", "levelled", "flag", "residual", "along_km", "cruise"),
+    *("time", "depth", "readmitted"),
+]
+"""The columns of readings.txt, before the grid's value."""
 COLUMNS = [
     *WRITTEN,
-    *("time", "corrected", "satellite", "curvature", "readmitted", "gridded", "stretch", "fold"),
+    *("corrected", "satellite", "curvature", "gridded", "stretch", "fold"),
     *("noise", "known_offset", "drift_km"),
 ]
 
@@ -41,7 +44,9 @@ def tabulate(
     table = table.assign(
         cruise=name,
         gridded=track is None,
-        along_km=0.0 if track is None else along_track_km(lon, lat),
+        # To the metre, so that a rule takes the very km that the products show.
+        along_km=0.0 if track is None else along_track_km(lon, lat).round(3),
+        depth=table.get("depth", np.nan),
         raw=table["faa"],
         corrected=table["faa"] + table["correction"],
         reference=fields.reference.sample(lon, lat),

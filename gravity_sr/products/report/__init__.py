@@ -1,5 +1,1 @@
-"""report.html: one page, opening offline, that says how good a run's grid is."""
-
-from gravity_sr.products.report.page import write_report
-
-__all__ = ["write_report"]
+"""The pages that open offline: report.html on a run's grid, and cruises.html on its ships."""

@@ -1,85 +1,72 @@
-"""Fill the report's template with a run's metrics and figures."""
+"""report.html: one page that says how good a run's grid is, and how it was made."""
 
 import base64
-import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 import xarray as xr
-from matplotlib.figure import Figure
 
 from gravity_sr.evaluation import METHODS
 from gravity_sr.evaluation.coherence import half_point_text
-from gravity_sr.products.plotting import charts, training
-from gravity_sr.products.plotting.layers import Scene
-from gravity_sr.products.plotting.maps import FLAG_MARKS, report_maps
-from gravity_sr.products.plotting.style import house_style
-from gravity_sr.products.report.wording import answer, flattened, shown
+from gravity_sr.geometry import Region
+from gravity_sr.products.report import charts
+from gravity_sr.products.report.findings import concerns, district_findings, ranked
+from gravity_sr.products.report.mapping import chart, field_maps
+from gravity_sr.products.report.methods import Account
+from gravity_sr.products.report.rendering import write_page
+from gravity_sr.products.report.wording import FLAG_NAMES, answer
+
+CHARTED = ("satellite", "relief", "sdrl", "gravity")
 
 
 def write_report(
-    path: Path, metrics: dict, overview: xr.Dataset, readings: pd.DataFrame, withheld: pd.DataFrame
+    path: Path,
+    metrics: dict[str, Any],
+    overview: xr.Dataset,
+    readings: pd.DataFrame,
+    withheld: pd.DataFrame,
+    picture: Path,
 ) -> None:
     """Write the page. Every number in its text comes from `metrics`, as in docs/report.md.
 
-    `overview` and `readings` are as for `draw_map`, with uncertainty and ship_distance, and
-    fold and readmitted, too. `withheld` is what `summarise` was given. Tables may be empty.
+    `overview` holds the tiles' variables, `readings` the cleaned readings around them, and
+    `withheld` what `summarise` was given. Tables may be empty. `picture` is the run's map.png.
     """
-    scene = Scene(overview)
-    with house_style():
-        maps = {name: _jpeg(figure) for name, figure in report_maps(scene, readings)}
-        drawn = {name: _svg(figure) for name, figure in _charts(metrics, withheld)}
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gravity_sr.products.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"shown": shown, "flattened": flattened}
-    page = environment.get_template("report.html").render(
-        metrics,
-        answer=answer(metrics),
-        maps=maps,
-        wide_maps=scene.frame.is_wide,
-        charts=drawn,
-        names=METHODS,
-        flag_names={flag: mark[0] for flag, mark in FLAG_MARKS.items()},
-        distance_label=charts.distance_label,
-        half_point_text=half_point_text,
-    )
-    path.write_text(page, encoding="utf-8", errors="replace")
+    evaluation, cruises = metrics["evaluation"], ranked(metrics["cruises"])
+    account, worrying = Account.of(metrics, "relief" in overview), concerns(cruises)
+    # Without SSLMF, collocation is the result under another name.
+    names = {key: name for key, name in METHODS.items() if key != "collocation" or account.sslmf}
+    charted = [name for name in CHARTED if name in evaluation["methods"]]
+    distances = [_distance_label(row) for row in evaluation["by_distance"]]
+    data = {
+        "chart": chart(Region(*metrics["region"]), readings, [c["name"] for c in cruises]),
+        "worrying": [*worrying],
+        "maps": field_maps(overview),
+        "names": {name: names[name] for name in charted},
+        "histogram": charts.error_histogram(withheld, charted) if charted else None,
+        "profiles": charts.profiles(withheld, charted) if charted else [],
+        "distances": distances,
+        "by_distance": evaluation["by_distance"],
+        "coherence": evaluation["coherence"],
+        "model": metrics["model"],
+    }
+    notes = [*metrics["notes"], *(evaluation["notes"] if evaluation["readings"] else ())]
+    notes += [note for district in metrics["fusion"] for note in district["notes"]]
+    values = {
+        "answer": answer(metrics),
+        "notes": [*dict.fromkeys(notes)],
+        "picture_data": base64.b64encode(picture.read_bytes()).decode(),
+        "ranked": cruises,
+        "concerns": worrying,
+        "account": account,
+        "names": names,
+        "flag_names": FLAG_NAMES,
+        "half_point_text": half_point_text,
+        "district_findings": district_findings,
+    }
+    write_page(path, "report.html", **metrics | values, data=data)
 
 
-def _charts(metrics: dict, withheld: pd.DataFrame) -> Iterator[tuple[str, Figure]]:
-    evaluation, model = metrics["evaluation"], metrics["model"] or {}
-    if evaluation["readings"]:
-        yield "histogram", charts.error_histogram(withheld)
-        if chosen := charts.chosen_profiles(withheld):
-            yield "profiles", charts.profiles(chosen)
-    if evaluation["by_distance"]:
-        yield "distance", charts.error_by_distance(evaluation["by_distance"])
-    if evaluation["coherence"]:
-        yield "coherence", charts.coherence_curves(evaluation["coherence"])
-    if model.get("history"):
-        satellite_rms = (model["validation"] or {}).get("satellite_rms")
-        yield "training", training.training_curves(model["history"], satellite_rms)
-    if model.get("curation") and model["curation"]["kept"]:
-        yield "curation", training.curation_plot(model["curation"])
-
-
-def _jpeg(figure: Figure) -> str:
-    return _data_address(figure, "jpeg", "image/jpeg", pil_kwargs={"quality": 90, "subsampling": 0})
-
-
-def _svg(figure: Figure) -> str:
-    return _data_address(figure, "svg", "image/svg+xml", metadata={"Date": None})
-
-
-def _data_address(figure: Figure, form: str, media_type: str, **options: Any) -> str:
-    content = io.BytesIO()
-    figure.savefig(content, format=form, **options)
-    return f"data:{media_type};base64,{base64.b64encode(content.getvalue()).decode()}"
+def _distance_label(row: dict[str, Any]) -> str:
+    return f"{row['from_km']}–{row['to_km']}" if row["to_km"] else f"≥{row['from_km']}"

@@ -1,13 +1,22 @@
 """Put a run's figures into words, claiming no more than they show."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isfinite
 
 FOLDS = {
-    "reporting": "stretches of 30 km, each predicted without it",
+    "reporting": "stretches of 30 km, each predicted without its own readings",
     "holdout": "the cruises or boxes that the recipe holds out",
 }
+FLAG_NAMES = {
+    "ok": "used",
+    "quality": "quality code",
+    "excluded": "excluded",
+    "uncovered": "no satellite",
+    "window": "window rule",
+    "reference": "reference rule",
+}
+STEPS = {"relief": "the sea floor's relief", "network": "the network", "ships": "the ships"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ def answer(metrics: dict) -> Answer:
         return _from_validation(validation)
     return Answer(
         "How this grid compares with the satellite could not be measured.",
-        ["No ship readings were withheld in the region, and no model's validation is at hand."],
+        ["That takes ship readings in the region."],
     )
 
 
@@ -45,14 +54,26 @@ def _from_withheld(evaluation: dict) -> Answer:
         if interval[0] < 1 < interval[1] and round(ratio, 2) != 1:
             verdict += ", which could be chance"
     folds = ", and from ".join(FOLDS[row["fold"]] for row in evaluation["by_fold"])
-    cruises = len(evaluation["by_cruise"])
     method = (
-        f"Measured on {evaluation['readings']:,} levelled readings of {cruises} "
-        f"cruise{'s' * (cruises != 1)}, from {folds}. The predictions use the grid's own "
-        "covariance and weights. Both errors include the ships' own noise. The gain depends on "
-        "how near other ships pass, so see the errors by distance before you apply it to a map."
+        f"Measured on {counted(evaluation['readings'], 'levelled reading')} of "
+        f"{counted(len(evaluation['by_cruise']), 'cruise')}, from {folds}. Both errors include "
+        "the ships' own noise. The gain depends on how near other ships pass, so see the errors "
+        "by distance before you apply it to a map."
     )
-    return Answer(f"{verdict}.", [sizes, method])
+    return Answer(f"{verdict}.", [sizes, *_gains(evaluation["gains"]), method])
+
+
+def _gains(gains: list[dict]) -> list[str]:
+    """Say what each step did to the error, in the order that they are applied."""
+    said = []
+    for gain in gains:
+        fall, step = gain["fall_mgal"], STEPS[gain["step"]]
+        if not round(fall, 2):
+            said.append(f"no change from {step}")
+        else:
+            share = f" ({abs(gain['share']):.0%})" if gain["share"] is not None else ""
+            said.append(f"{abs(fall):.2f} mGal{share} {'less' if fall > 0 else 'more'} from {step}")
+    return [f"Step by step from the satellite's error: {listed(said)}."] if said else []
 
 
 def _from_validation(validation: dict) -> Answer:
@@ -62,7 +83,7 @@ def _from_validation(validation: dict) -> Answer:
         f"{_change(result / satellite)} the satellite's.",
         [
             f"RMS error of SDRL: {result:.2f} mGal, against the satellite's {satellite:.2f} mGal.",
-            f"No ship readings were withheld here. These figures are from the model's "
+            f"No ship readings could be scored here. These figures are from the model's "
             f"{validation['readings']:,} validation readings, wherever it was trained. Those "
             "readings also chose its weights, so the gain is somewhat flattering, and it may "
             "differ in this region.",
@@ -84,12 +105,13 @@ def shown(value: object, form: str = ".2f") -> str:
     return format(value, form)
 
 
-def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Yield the names and texts of the leaves of nested JSON values."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from flattened(item, f"{name} {str(key).replace('_', ' ')}".strip())
-    elif isinstance(value, list | tuple):
-        yield name, ", ".join(text for item in value for _, text in flattened(item))
-    else:
-        yield name, shown(value, ".3g" if isinstance(value, float) else "")
+def counted(count: int, noun: str) -> str:
+    """Return "1 cruise" or "1,200 cruises"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[str], most: int = 30) -> str:
+    """Return "a, b and c", with a count in place of those past `most`."""
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -128,11 +128,24 @@ def describe(terminal: Terminal, cruises: list[CleanCruise], left_out: list[Left
         terminal.warn(f"left out {entry['source']}: {entry['reason']}")
 
 
-def publish_readings(workspace: Workspace, cruises: list[CleanCruise]) -> None:
-    """Write the cleaned readings as text."""
-    key = digest(*(cruise.key for cruise in cruises))
-    workspace.build("readings", [Piece(key, partial(_write_text, cruises), (READINGS,))])
+def publish_readings(workspace: Workspace, cruises: list[CleanCruise], tiles: str = "") -> None:
+    """Write the cleaned readings as text, with the grid's values if given the tiles' digest.
+
+    A run that stops short of the tiles leaves alone the readings of a result that is up to date.
+    """
+    results = workspace.results
+    if tiles or not (results.current and READINGS in results.held(workspace.root)):
+        key = digest(*(cruise.key for cruise in cruises), tiles)
+        write = partial(_write_text, cruises, workspace.path() if tiles else None)
+        workspace.build("readings", [Piece(key, write, (READINGS,))], here=True)
 
 
-def _write_text(cruises: list[CleanCruise], folder: Path) -> None:
-    write_readings(folder / READINGS, all_readings(cruises))
+def _write_text(cruises: list[CleanCruise], output: Path | None, folder: Path) -> None:
+    readings = all_readings(cruises)
+    if output:
+        from gravity_sr.products.sampling import gravity_at
+        from gravity_sr.products.tiles import Mosaic
+
+        lon, lat = readings["lon"].to_numpy(), readings["lat"].to_numpy()
+        readings["grid"] = gravity_at(Mosaic.of(output), lon, lat)
+    write_readings(folder / READINGS, readings)

@@ -12,6 +12,7 @@ from gravity_sr.workflow.stages.evaluate import METRICS
 from gravity_sr.workflow.stages.gridding import grid
 from gravity_sr.workflow.stages.ingest import ingest
 from gravity_sr.workflow.stages.plan import Plan
+from gravity_sr.workflow.stages.quality import CRUISE_PAGE, QUALITY, control_quality
 from gravity_sr.workflow.stages.report import JOINED, PICTURES
 from gravity_sr.workflow.stages.sources import close_sources
 from gravity_sr.workflow.stages.train import MODEL_FILES, learn
@@ -44,6 +45,8 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
                     terminal.say(f"The results are in {workspace.path()}")
                 elif "clean" in stages:
                     terminal.say(f"The cleaned readings are in {workspace.path(READINGS)}")
+                if "clean" in stages and plan.ships:
+                    terminal.say(f"The cruises are ranked in {workspace.path(CRUISE_PAGE)}")
             finally:
                 if is_out_of_date(plan.output):
                     terminal.warn(
@@ -71,7 +74,7 @@ def _check(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
     # Anything else that is named as a tile would be read as one of the new result's.
     others = [f"tiles/{path.name}" for path in plan.output.glob(f"tiles/{PATTERN}")]
     products = {
-        "clean": [READINGS],
+        "clean": [READINGS, *(QUALITY if plan.ships else ())],
         "train": () if plan.model else MODEL_FILES,
         "fuse": [*tile_names(plan.tiles), *others],
         "evaluate": [METRICS],
@@ -110,10 +113,12 @@ def _run(workspace: Workspace, plan: Plan, stages: tuple[str, ...]) -> None:
         reasons = "; ".join(f"{entry['source']}: {entry['reason']}" for entry in left_out[:5])
         raise GravityError(f"ships: no cruise is left to use. {reasons}")
     describe(workspace.terminal, cruises, left_out)
-    publish_readings(workspace, cruises)
+    ranked = control_quality(workspace, plan, cruises)
+    if "fuse" not in stages:
+        publish_readings(workspace, cruises)
     model = plan.model or learn(workspace, plan, cruises, stages)
     if "predict" in stages:
-        grid(workspace, plan, model, cruises, left_out, stages)
+        grid(workspace, plan, model, ranked, left_out, stages)
     elif stages[-1] == "train" and model is None:
         raise GravityError(
             "ships: too few to train on; SDRL needs readings in at least five 1° blocks that the "

@@ -1,0 +1,75 @@
+"""What a run found out about its cruises and its districts, in words."""
+
+from typing import Any
+
+import numpy as np
+
+from gravity_sr.products.report.wording import counted
+
+TIMES_USUAL, NOTABLE_MGAL, POOR_MGAL = 1.5, 2.0, 10.0
+"""A score needs attention from this many times the median, if notable, and always if poor."""
+MANY_FLAGGED = 0.1
+
+
+def ranked(cruises: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the summaries of the region's cruises, worst first."""
+    return sorted((c for c in cruises if c["quality"]), key=lambda c: c["quality"]["rank"])
+
+
+def concerns(cruises: list[dict[str, Any]]) -> dict[str, str]:
+    """Say what is the matter with each of the `ranked` cruises that needs attention."""
+    judged = {c["name"]: c["quality"] for c in cruises if c["quality"]["score_mgal"] is not None}
+    usual = np.median([quality["score_mgal"] for quality in judged.values()] or 0)
+    limit = np.clip(TIMES_USUAL * usual, NOTABLE_MGAL, POOR_MGAL)
+    found = {}
+    for name, quality in judged.items():
+        said = []
+        if quality["score_mgal"] > limit:
+            said.append(f"It is {quality['misfit_mgal']:.1f} mGal RMS off the satellite")
+            if count := quality["crossovers"]:
+                said[0] += f", and {quality['crossover_mgal']:.1f} at {counted(count, 'crossover')}"
+        if quality["flagged_share"] > MANY_FLAGGED:
+            said.append(f"The filters flag {quality['flagged_share']:.0%} of its track")
+        if said:
+            found[name] = ". ".join(said) + "."
+    return found
+
+
+def district_findings(district: dict[str, Any]) -> str:
+    """Describe one district of metrics.json's `fusion`."""
+    weights, errors = district["weights"], district["validation_rms"]
+    shortest, longest = _middle_half(**district["spectrum"])
+    band = f"{shortest:.0f} to {longest:.0f}" if longest > shortest else f"about {longest:.0f}"
+    said = [
+        f"Withheld ships differ from the prior by {errors['prior']:.2f} mGal RMS, and from "
+        f"collocation by {errors['collocation']:.2f}.",
+        f"The signal that the prior misses is mostly at wavelengths of {band} km.",
+        _ship_errors(district["noise_mgal"]),
+    ]
+    if weights["inpainting"]:
+        said.append(f"Inpainting replaces {weights['inpainting']:.0%} of the prior's correction.")
+    if district["sslmf_ran"]:
+        share = f"{weights['sslmf']:.0%}" if weights["sslmf"] >= 0.005 else "none"
+        said.append(f"SSLMF earned {share} of the result.")
+    if (weights["variance_scale"], weights["floor"]) != (1, 0):
+        said.append(
+            f"To match those errors, the signal's fitted amplitude counts "
+            f"{weights['variance_scale'] ** 0.5:.2f} times in the uncertainty, which has a floor "
+            f"of {weights['floor']:.1f} mGal."
+        )
+    return " ".join(said + district["notes"])
+
+
+def _middle_half(wavelength_km: list[float], signal_mgal: list[float]) -> tuple[float, float]:
+    """Return the wavelengths of the bands that hold the quartiles of the variance."""
+    variance = np.cumsum(np.square(signal_mgal))
+    first, last = np.searchsorted(variance, variance[-1] * np.array([0.25, 0.75]))
+    return wavelength_km[first], wavelength_km[last]
+
+
+def _ship_errors(noise_mgal: dict[str, dict[str, float]]) -> str:
+    totals = sorted((np.linalg.norm([*parts.values()]), name) for name, parts in noise_mgal.items())
+    best, worst = (f"{size:.1f} mGal ({name})" for size, name in (totals[0], totals[-1]))
+    if len(totals) == 1:
+        return f"The ship's own error is about {best}."
+    return f"The ships' own errors run from about {best} to {worst}."
