@@ -61,7 +61,9 @@ def _written(name: str, column: pd.Series) -> pa.Array:
             return pa.array([as_word(name) for name in names], pa.string()).take(codes)
         case "time":
             times = pa.array(column.astype("datetime64[ms]")).cast(pa.string())
-            times = compute.replace_substring(compute.replace_substring(times, ".000", ""), " ", "T")
+            times = compute.replace_substring(
+                compute.replace_substring(times, ".000", ""), " ", "T"
+            )
             return times.fill_null("NaN")
     numbers = column.to_numpy(float).round(6 if name in ("lon", "lat") else 3)
     return pa.array(numbers, from_pandas=True).cast(pa.string()).fill_null("NaN")

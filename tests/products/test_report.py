@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from gravity_sr.products.plotting.charts import chosen_profiles
 
 from gravity_sr.evaluation import summarise
 from gravity_sr.geometry import Region
-from gravity_sr.products.plotting.charts import chosen_profiles
 from gravity_sr.products.report import write_report
 from gravity_sr.products.report.wording import answer
 from tests.products.example import AWKWARD_NAME, bare_metrics, example_model, example_run

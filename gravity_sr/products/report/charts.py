@@ -55,5 +55,7 @@ def profiles(withheld: pd.DataFrame, methods: list[str]) -> list[dict[str, Any]]
         )
         change = f"{before:.1f} → {after:.1f} mGal RMS"
         columns = {name: packed(piece[name], 1000) for name in ("along_km", "observed", *methods)}
-        found.append({"title": f"{reason.capitalize()}: {piece.cruise.iloc[0]}, {change}"} | columns)
+        found.append(
+            {"title": f"{reason.capitalize()}: {piece.cruise.iloc[0]}, {change}"} | columns
+        )
     return found

@@ -80,5 +80,7 @@ def field_maps(overview: xr.Dataset) -> dict[str, dict[str, Any]]:
     return maps
 
 
-def _raster(values: np.ndarray, lon: np.ndarray, lat: np.ndarray, per_unit: float) -> dict[str, Any]:
+def _raster(
+    values: np.ndarray, lon: np.ndarray, lat: np.ndarray, per_unit: float
+) -> dict[str, Any]:
     return {"lon": packed(lon, 1e6), "lat": packed(lat, 1e6), "z": packed(values, per_unit)}

@@ -35,7 +35,9 @@ def _plotly() -> str:
     """Read the script that the package ships, without the cost of importing it."""
     package = find_spec("plotly")
     assert package and package.origin
-    return Path(package.origin).with_name("package_data").joinpath("plotly.min.js").read_text("utf-8")
+    return (
+        Path(package.origin).with_name("package_data").joinpath("plotly.min.js").read_text("utf-8")
+    )
 
 
 def packed(values: ArrayLike, per_unit: float) -> dict[str, Any]:

@@ -8,7 +8,12 @@ from gravity_sr.products.archive import archive_attributes
 from gravity_sr.products.report.wording import answer
 from gravity_sr.workflow import run_seafloor
 from gravity_sr.workflow.stages import facts
-from gravity_sr.workflow.stages.clean import CleanCruise, all_readings, level_warnings
+from gravity_sr.workflow.stages.clean import (
+    CleanCruise,
+    all_readings,
+    level_warnings,
+    publish_readings,
+)
 from gravity_sr.workflow.stages.districts import fit_districts, level_blind
 from gravity_sr.workflow.stages.evaluate import METRICS, Outcome, evaluate
 from gravity_sr.workflow.stages.fuse import write_tiles
@@ -43,6 +48,7 @@ def grid(
         folder = workspace.folder(run_seafloor.STAGE, digest(plan.bathymetry))
         run_seafloor.remember(folder, plan.recipe, plan.bathymetry, plan.lattice)
     key = write_tiles(workspace, inputs, priors, districts, fitted, facts.provenance(plan, model))
+    publish_readings(workspace, cruises, key)
     learnt = facts.learnt(model, cruises)
     warnings = facts.warnings(plan, model, cruises, learnt)
     if "evaluate" in stages:
