@@ -28,7 +28,8 @@ def summarise(withheld: pd.DataFrame) -> dict:
 
     `withheld` has the columns cruise, lon, lat, along_km, stretch, gridded, fold, observed,
     uncertainty and ship_distance, and one for each estimate: satellite, gravity and any of
-    relief (the satellite with the relief's term), sdrl, sslmf and collocation.
+    relief (the satellite with the relief's term), sdrl, sslmf and collocation. It may have
+    ship_error, each reading's own standard error.
     """
     table = withheld
     if len(table):
@@ -43,6 +44,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
             "by_cruise": [],
             "by_distance": [],
             "calibration": None,
+            "calibration_with_ships": None,
             "paper": {},
             "coherence": None,
             "notes": ["No ship readings were withheld here, so the errors could not be measured."],
@@ -50,6 +52,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
 
     methods = methods_in(table)
     complete = [name for name in methods if table[name].notna().all()]
+    both = np.hypot(table.uncertainty, table.get("ship_error", np.nan))
     summary = {
         **_scores(table, methods),
         "headline": ratio_with_interval(table),
@@ -58,6 +61,7 @@ def summarise(withheld: pd.DataFrame) -> dict:
         "by_cruise": _grouped(table, "cruise", methods),
         "by_distance": list(_by_distance(table, methods)),
         "calibration": calibration(table),
+        "calibration_with_ships": calibration(table.assign(uncertainty=both)),
         "paper": {name: stretch_metrics(table, name) for name in methods},
         "coherence": along_track_coherence(table, complete),
     }

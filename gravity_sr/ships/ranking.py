@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.typing import SeriesGroupBy
 
 from gravity_sr.geometry import Region
 from gravity_sr.ships.bins import bin_numbers, shares
@@ -15,7 +14,7 @@ JUDGED = ("ok", "window", "reference")
 """What the filters caught counts against a cruise. What its file or recipe rules out does not."""
 CROSSOVER_COLUMNS = [
     *("lon", "lat", "raw_difference", "levelled_difference"),
-    *(f"{name}_{side}" for name in ("flag", "km", "time", "cruise") for side in "ab"),
+    *(f"{name}_{side}" for name in ("residual", "flag", "km", "time", "cruise") for side in "ab"),
 ]
 
 
@@ -35,7 +34,7 @@ def crossover_table(readings: pd.DataFrame) -> pd.DataFrame:
         row = table[f"row_{side}"].to_numpy()
         before, after = np.floor(row).astype(int), np.ceil(row).astype(int)
         table[f"flag_{side}"] = np.array(FLAGS)[np.maximum(codes[before], codes[after])]
-        for name, column in ("km", "along_km"), ("time", "time"):
+        for name, column in ("residual", "residual"), ("km", "along_km"), ("time", "time"):
             values = judged[column].to_numpy()
             table[f"{name}_{side}"] = values[before] + (values[after] - values[before]) * (row % 1)
     return table[CROSSOVER_COLUMNS]
@@ -49,9 +48,9 @@ def within(table: pd.DataFrame, region: Region | None) -> pd.DataFrame:
 def rank_cruises(readings: pd.DataFrame, crossovers: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Return the figures of each cruise, worst first, in mGal after levelling.
 
-    `misfit_mgal` is the RMS of ship minus satellite by distance sailed, and `crossover_mgal` that
-    of its crossovers. Half of a crossover's square is each pass's, so `score_mgal` is the RMS of
-    the misfit and of the crossover error over √2. With nothing to judge by, a figure is None.
+    `misfit_mgal` is the RMS of ship minus satellite by distance sailed, `crossover_mgal` that of
+    its crossovers, and `own_share_mgal` that of its passes' shares in them. `score_mgal` is the
+    RMS of the misfit and the share. With nothing to judge by, a figure is None.
     """
     judged = readings[readings["flag"].isin(JUDGED)]
     weight = pd.Series(shares(bin_numbers(judged, SEGMENT_KM)), judged.index)
@@ -59,27 +58,35 @@ def rank_cruises(readings: pd.DataFrame, crossovers: pd.DataFrame) -> dict[str, 
     means = terms.mul(weight, axis=0).groupby(judged["cruise"]).sum()
     means = means.div(weight.groupby(judged["cruise"]).sum(), axis=0)
     table = readings.groupby("cruise", sort=False).size().to_frame("readings")
-    crossed = _squares_by_cruise(crossovers)
+    passes = _passes(crossovers)
+    crossed = passes.drop_duplicates(["row", "cruise"]).groupby("cruise")["square"]
     table = table.assign(
         used=(readings["flag"] == "ok").groupby(readings["cruise"]).sum(),
         flagged_share=means["flagged"],
         misfit_mgal=means["square"] ** 0.5,
         crossovers=crossed.size().reindex(table.index, fill_value=0),
         crossover_mgal=crossed.mean() ** 0.5,
-    ).astype(dict.fromkeys(["flagged_share", "misfit_mgal", "crossover_mgal"], float))
-    squares = table[["misfit_mgal", "crossover_mgal"]] ** 2 / [1, 2]
+        own_share_mgal=passes.groupby("cruise")["own"].mean() ** 0.5,
+    )
+    squares = table[["misfit_mgal", "own_share_mgal"]].astype(float) ** 2
     table = table.assign(score_mgal=squares.mean(axis=1) ** 0.5)
     table = table.sort_values("score_mgal", ascending=False, kind="stable").round(3)
     table = table.assign(rank=np.arange(len(table)) + 1)
     return table.astype(object).where(table.notna(), None).to_dict("index")
 
 
-def _squares_by_cruise(crossovers: pd.DataFrame) -> SeriesGroupBy:
-    """Group the squared differences by cruise. A sound pass is not blamed for a flagged one."""
-    passes = []
-    for own, other in ("ab", "ba"):
-        fair = (crossovers[f"flag_{own}"] != "ok") | (crossovers[f"flag_{other}"] == "ok")
-        passes.append(crossovers.loc[fair, f"cruise_{own}"].rename("cruise"))
-    blamed = pd.concat(passes).rename_axis("row").reset_index().drop_duplicates()
-    squares = crossovers["levelled_difference"].loc[blamed["row"]] ** 2
-    return squares.groupby(blamed["cruise"].to_numpy())
+def _passes(crossovers: pd.DataFrame) -> pd.DataFrame:
+    """Return each pass's cruise, its crossover's row and square, and its `own` part of that.
+
+    The two passes share the square as they do their squared misfits there, so that a sound cruise
+    is not blamed for crossing a bad one.
+    """
+    square = np.tile(crossovers["levelled_difference"].to_numpy() ** 2, 2)
+    misfits = crossovers[["residual_a", "residual_b"]].to_numpy().T ** 2 + 1e-12
+    columns = {
+        "cruise": np.r_[crossovers["cruise_a"], crossovers["cruise_b"]].astype(str),
+        "row": np.tile(np.arange(len(crossovers)), 2),
+        "square": square,
+        "own": square * (misfits / misfits.sum(axis=0)).ravel(),
+    }
+    return pd.DataFrame(columns)

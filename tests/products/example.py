@@ -6,10 +6,19 @@ import xarray as xr
 
 from gravity_sr.evaluation import error_statistics, summarise
 from gravity_sr.geometry import cartesian_km, nearest_km
+from gravity_sr.ships.ranking import crossover_table, rank_cruises
 from gravity_sr.simulation.ocean import ShipErrors, sail, simulate_ocean, survey_grid, transit
 
 AWKWARD_NAME = "<b id=x>$\\R&D^$ 海洋\x1b"
-SHARES = {"satellite": 0, "sdrl": 0.2, "sslmf": 0.4, "collocation": 0.6, "gravity": 0.7}
+HOSTILE_NAME = '<a href="//x">%{x}</a></script><img id=x src=x onerror=alert(1)>'
+SHARES = {
+    "satellite": 0,
+    "relief": 0.15,
+    "sdrl": 0.2,
+    "sslmf": 0.4,
+    "collocation": 0.6,
+    "gravity": 0.7,
+}
 """How much of the satellite's error each estimate removes."""
 
 
@@ -30,21 +39,25 @@ def example_run(region):
         fields | {"ship_distance": distance, "uncertainty": 3 - 2.2 * np.exp(-distance / 8)}
     )
 
-    withheld = readings[(readings.fold != "training") & (readings.flag == "ok")]
     at = overview.sel(
-        lon=xr.DataArray(region.unwrap(withheld.lon)),
-        lat=xr.DataArray(withheld.lat.values),
+        lon=xr.DataArray(region.unwrap(readings.lon)),
+        lat=xr.DataArray(readings.lat.values),
         method="nearest",
     )
-    withheld = withheld.assign(observed=withheld.faa, **{name: at[name].values for name in at})
+    readings = readings.assign(observed=readings.faa, **{name: at[name].values for name in at})
+    readings["residual"] = readings.levelled - readings.satellite
+    withheld = readings[(readings.fold != "training") & (readings.flag == "ok")]
+    ranking = rank_cruises(readings, crossover_table(readings))
+    overview["relief"] = overview.relief - satellite
     metrics = bare_metrics(region.bounds) | {
         "simulated": True,
         "evaluation": summarise(withheld),
         "truth": {name: error_statistics(field - truth) for name, field in fields.items()},
-        "cruises": [_cruise(name, part) for name, part in readings.groupby("cruise")],
+        "cruises": [_cruise(name, part, ranking) for name, part in readings.groupby("cruise")],
         "left_out": [{"source": "depths<i>.xyz", "reason": "holds depths"}],
         "crossovers": {"count": 9, "raw_rms": 8.0, "levelled_rms": 2.0, "adjusted_rms": None},
-        "fusion": [{"name": "one", "readings": 9, "weights": {"gain": 0.91234, "bands": [1, 2.5]}}],
+        "fusion": [example_district()],
+        "inputs": [{"role": "bathymetry", "name": "depths.nc", "citation": "A. Sounder (1999)."}],
         "model": example_model(),
     }
     return metrics, overview, readings, withheld
@@ -56,6 +69,8 @@ def bare_metrics(bounds):
         "region": list(bounds),
         "satellite": "satellite.nc",
         "reference": "reference.nc",
+        "inputs": [],
+        "recipe": {},
         "simulated": False,
         "warnings": [],
         "notes": [],
@@ -66,6 +81,19 @@ def bare_metrics(bounds):
         "crossovers": dict.fromkeys(["count", "raw_rms", "levelled_rms", "adjusted_rms"]),
         "fusion": [],
         "model": None,
+    }
+
+
+def example_district():
+    return {
+        "name": "40S179E",
+        "readings": 9,
+        "weights": {"inpainting": 0.6, "sslmf": 0.12, "variance_scale": 0.64, "floor": 0.5},
+        "sslmf_ran": True,
+        "validation_rms": {"prior": 3.0, "collocation": 2.0},
+        "spectrum": {"wavelength_km": [4, 8, 16, 32], "signal_mgal": [0.1, 2, 2, 0.1]},
+        "noise_mgal": {"B": {"white": 0.3, "line": 0.4}, "C": {"white": 2, "line": 0}},
+        "notes": [],
     }
 
 
@@ -107,7 +135,7 @@ def _readings(ocean):
     errors = ShipErrors(noise=0.7, spikes=0.004)
     tables = [
         sail(ocean, transit(ocean.region, seed), errors, name=name, seed=seed)
-        for seed, name in enumerate([AWKWARD_NAME, "B", "C"])
+        for seed, name in enumerate([AWKWARD_NAME, "B", HOSTILE_NAME])
     ]
     west, _, south, _ = ocean.region.bounds
     box = type(ocean.region)(west + 0.2, west + 0.6, south + 0.2, south + 0.5)
@@ -119,13 +147,17 @@ def _readings(ocean):
         flag=np.where(table.spike, "window", "ok"),
         readmitted=table.truth > 70,
         stretch=stretch,
+        raw=table.faa + 3,
+        corrected=table.faa + 3,
+        levelled=table.faa + 30 * (table.cruise == HOSTILE_NAME),
+        depth=4000 - 20 * table.truth,
         fold=np.select(
             [table.cruise == AWKWARD_NAME, stretch % 8 == 6], ["holdout", "reporting"], "training"
         ),
     ).reset_index(drop=True)
 
 
-def _cruise(name, part):
+def _cruise(name, part, ranking):
     return {
         "name": name,
         "source": f"ships/{name}.xyz",
@@ -136,4 +168,5 @@ def _cruise(name, part):
         "readmitted": int(part.readmitted.sum()),
         "offset_mgal": -3.21,
         "drift_mgal": None,
+        "quality": ranking[name],
     }

@@ -1,33 +1,32 @@
-import base64
 import html
-import os
 import re
-import shutil
-import subprocess
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from gravity_sr.products.plotting.charts import chosen_profiles
+from PIL import Image
 
 from gravity_sr.evaluation import summarise
+from gravity_sr.formats import is_own_product
 from gravity_sr.geometry import Region
-from gravity_sr.products.report import write_report
+from gravity_sr.products.report.charts import chosen_profiles
+from gravity_sr.products.report.methods import Account
+from gravity_sr.products.report.page import write_report
 from gravity_sr.products.report.wording import answer
-from tests.products.example import AWKWARD_NAME, bare_metrics, example_model, example_run
+from tests.products.example import (
+    AWKWARD_NAME,
+    HOSTILE_NAME,
+    bare_metrics,
+    example_district,
+    example_model,
+    example_run,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 BOUNDS = (179, 181, -41, -39)
-INSPECTOR = """<iframe src="report.html" width="420" onload="
-  const page = this.contentDocument;
-  document.body.textContent = JSON.stringify({
-    decoded: [...page.images].filter(image => image.naturalWidth > 300).length,
-    injected: page.querySelectorAll('#x').length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    title: page.querySelector('h1').textContent.slice(0, 8),
-  })"></iframe>"""
 
 
 @pytest.fixture(scope="module")
@@ -35,74 +34,132 @@ def run():
     return example_run(Region.from_bounds(*BOUNDS))
 
 
+def written(folder, *run):
+    Image.new("RGB", (900, 300), "grey").save(folder / "map.png")
+    write_report(folder / "report.html", *run, folder / "map.png")
+    return folder / "report.html"
+
+
 @pytest.fixture(scope="module")
 def report(run, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    write_report(path, *run)
-    return path
+    return written(tmp_path_factory.mktemp("report"), *run)
+
+
+def body_of(path):
+    return path.read_text(encoding="utf-8").split("<body")[1].split("<script")[0]
 
 
 def text_of(path):
-    body = path.read_text(encoding="utf-8").split("<body>")[1]
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", body_of(path))).split())
 
 
 def test_the_page_opens_with_the_measured_answer(run, report):
     evaluation, text = run[0]["evaluation"], text_of(report)
     percent = round(100 * (1 - evaluation["headline"]["ratio"]))
-    opening = text[: text.index("Maps")]
+    opening = text[: text.index("Cruises that need attention")]
     assert f"{percent}% below the satellite's." in opening
     assert f"RMS error: {evaluation['methods']['gravity']['rms']:.2f} mGal" in opening
     assert "This ocean is simulated" in opening
-    assert f"Result {run[0]['truth']['gravity']['rms']:.2f}" in opening
+    assert f"Result {run[0]['truth']['gravity']['rms']:.2f}" in text
     assert not re.search(r"\b(nan|None)\b", text)
+    assert is_own_product(report)
 
 
-def test_names_stay_text_in_the_page_and_its_figures(report):
-    page = report.read_text(encoding="utf-8")
-    assert "<b id=x>" not in page
-    assert f"ships/{AWKWARD_NAME}.xyz" in text_of(report)
-    assert "depths<i>.xyz" in text_of(report)
-    charts = re.findall(r'svg\+xml;base64,([^"]+)', page)
-    words = [t for c in charts for t in ElementTree.fromstring(base64.b64decode(c)).itertext()]
-    assert any(word.startswith(AWKWARD_NAME[:-1]) for word in words)
-    assert set(re.findall(r'(?:src|href)="([^:"]*)', page)) == {"data"}
+def test_the_map_and_the_cruises_come_next_and_the_image_metrics_last(report):
+    body, text = body_of(report), text_of(report)
+    assert body.index('"verdict"') < body.index("data:image/png") < body.index("<h2>")
+    headings = re.findall("<h2>(.*)</h2>", body)
+    assert headings[:2] == ["Cruises that need attention", "Methods"]
+    assert "image metrics" in headings[-1]
+    attention = text[text.index(headings[0]) : text.index("cruises.html")]
+    assert HOSTILE_NAME in attention
+    assert " B . " not in attention
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_shows_every_figure_in_a_narrow_window(report, tmp_path):
-    inspector = report.with_name("inspector.html")
-    inspector.write_text(INSPECTOR)
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+def test_the_gain_is_shared_among_relief_network_and_ships(run, report):
+    evaluation = run[0]["evaluation"]
+    rms = [
+        evaluation["methods"][name]["rms"] for name in ("satellite", "relief", "sdrl", "gravity")
+    ]
+    falls = {gain["step"]: gain["fall_mgal"] for gain in evaluation["gains"]}
+    assert falls == pytest.approx(
+        dict(zip(["relief", "network", "ships"], -np.diff(rms), strict=True))
     )
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = ["chromium", *flags.split(), *as_root, f"--user-data-dir={tmp_path}"]
-    dom = subprocess.run([*command, inspector.as_uri()], capture_output=True, text=True, check=True)
-    assert '{"decoded":12,"injected":0,"overflow":0,"title":"<b id=x>"}' in html.unescape(
-        dom.stdout
+    shares = sum(gain["share"] for gain in evaluation["gains"])
+    assert shares == pytest.approx(1 - evaluation["headline"]["ratio"])
+    for step, fall in falls.items():
+        assert f"{step} lowered it by {fall:.2f} mGal" in text_of(report)
+    worse = run[3].drop(columns="relief").assign(sdrl=lambda table: table.satellite + 9)
+    said = answer({"evaluation": summarise(worse)}).details[1]
+    assert "the network raised it" in said
+    assert "relief" not in said
+
+
+def test_fusion_s_findings_are_sentences(report):
+    text = text_of(report)
+    assert "mostly at wavelengths of 8 to 16 km" in text
+    assert "from about 0.5 mGal (B) to 2.0 mGal (C)" in text
+    assert "SSLMF earned 12% of the result" in text
+
+
+def test_the_methods_are_those_of_this_run(run):
+    whole = Account.of(run[0], relief=True)
+    for words in ("179°E–179°W", "depths.nc", "(SDRL)", "5σ", "and drift", "inpainting", "(SSLMF)"):
+        assert words in whole.paragraph
+    assert (whole.references[0], len(whole.references)) == ("A. Sounder (1999).", 4)
+    weights = {"inpainting": 0.0, "sslmf": 0.0}
+    changes = {
+        "model": None,
+        "fusion": [example_district() | {"weights": weights, "sslmf_ran": False}],
+        "recipe": {"cleaning": {"filters": False, "drift": False}},
+    }
+    plain = Account.of(run[0] | changes, relief=False)
+    said = " ".join([plain.paragraph, *plain.lines, *plain.lines.values(), *plain.references])
+    assert "trained on simulations alone" in said
+    assert not re.search("relief|SDRL|rejected|drift|inpainting|SSLMF", said.replace("sdrl", ""))
+
+
+def test_a_browser_draws_every_figure_and_keeps_names_as_text(report, browse):
+    page = browse(report, width=420)
+    pictures = page.eval_on_selector_all(
+        "img", "all => all.map(i => [i.id, i.naturalWidth, i.src])"
     )
+    assert len(pictures) >= 14
+    assert all(width > 300 for _, width, _ in pictures)
+    assert page.locator("#x").count() == 0
+    assert page.locator("h1").text_content() == AWKWARD_NAME
+    assert page.evaluate("document.documentElement.scrollWidth") == 420
+    tracks = next(source for name, _, source in pictures if name == "tracks")
+    labels = [*ElementTree.fromstring(unquote(tracks.partition(",")[2])).itertext()]
+    assert HOSTILE_NAME[:24] + "…" in labels
+    assert any(label.startswith(AWKWARD_NAME[:-1]) for label in labels)
 
 
-def test_a_run_with_no_ships_and_no_model_says_what_is_unknown(run, tmp_path):
-    metrics = bare_metrics(BOUNDS) | {"warnings": ["There is no model."], "notes": ["No noise."]}
-    overview = run[1].drop_vars(["sdrl", "sslmf"])
-    write_report(tmp_path / "r.html", metrics, overview, pd.DataFrame(), pd.DataFrame())
-    text = text_of(tmp_path / "r.html")
-    assert text.index("There is no model.") < text.index("could not be measured")
+def test_a_run_with_no_ships_says_what_is_unknown_and_has_no_blank_map(run, tmp_path):
+    metrics = bare_metrics(BOUNDS) | {"warnings": ["It was transferred."], "notes": ["No noise."]}
+    overview = run[1][["satellite", "uncertainty"]]
+    overview = overview.assign(sdrl=overview.satellite, gravity=overview.satellite)
+    path = written(tmp_path, metrics, overview, pd.DataFrame(), pd.DataFrame())
+    text = text_of(path)
+    assert text.index("could not be measured") < text.index("It was transferred.")
     assert "No noise." in text
-    assert "%" not in text
+    assert "not checked against ships" in text
+    assert not re.search("%|Collocation|Levelling|attention", text)
+    assert re.findall('<img id="([^"]*)', body_of(path)) == ["map-uncertainty"]
 
 
-def test_one_withheld_reading_and_an_untrained_model_still_give_a_page(run, tmp_path):
+def test_one_withheld_reading_and_an_untrained_model_still_give_a_page(run, tmp_path, browse):
     metrics, overview, readings, withheld = run
-    withheld = withheld.iloc[:1].drop(columns=["sdrl", "sslmf", "collocation"])
+    withheld = withheld.iloc[:1].drop(columns=["relief", "sdrl", "sslmf", "collocation"])
     model = example_model() | {"validation": None, "curation": None}
-    model["history"] = [{"phase": "a", "step": 0, "loss": None, "validation_rms": None}]
+    model["history"] = [
+        {"phase": "a", "step": k, "loss": None, "validation_rms": 1} for k in (0, 1)
+    ]
     metrics = metrics | {"evaluation": summarise(withheld), "model": model}
-    write_report(tmp_path / "r.html", metrics, overview, readings.iloc[:1], withheld)
-    assert "on too few readings to rely on" in text_of(tmp_path / "r.html")
+    path = written(
+        tmp_path, metrics, overview[["satellite", "gravity", "uncertainty"]], readings, withheld
+    )
+    assert "on too few readings to rely on" in browse(path).locator(".verdict").text_content()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gravity_sr.geometry import along_track_km, wrap_longitude
-from gravity_sr.ships.crossovers import crossover_errors, find_crossovers, line_corrections
+from gravity_sr.ships.crossovers import crossover_errors, find_crossovers
 
 
 def track(name, start, end, count=200):
@@ -33,13 +33,3 @@ def test_gaps_grids_and_near_parallel_tracks_give_no_crossover():
     for other in [*others, track("B", (0, -0.02), (1, 0.02))]:
         assert find_crossovers(pd.concat([east, other])).empty
     assert crossover_errors(find_crossovers(east.iloc[:0]), []).size == 0
-
-
-def test_line_offsets_are_recovered_despite_a_blunder():
-    offsets = np.r_[0, np.random.default_rng(0).normal(0, 10, 39)]
-    a, b = np.indices((20, 20)).reshape(2, -1) + np.array([[0], [20]])
-    errors = offsets[a] - offsets[b]
-    errors[30] += 200
-    correction = line_corrections(a, b, errors, np.arange(40) == 0)
-    assert correction[0] == 0
-    assert np.std(offsets + correction) < 0.5

@@ -47,15 +47,15 @@ def chosen_profiles(withheld: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def profiles(withheld: pd.DataFrame, methods: list[str]) -> list[dict[str, Any]]:
-    """Return the chosen pieces, each with its title."""
+    """Return the chosen pieces, each with its title and its values less the satellite's."""
     found = []
     for reason, piece in chosen_profiles(withheld).items():
         before, after = (
             ((piece[name] - piece.observed) ** 2).mean() ** 0.5 for name in ("satellite", "gravity")
         )
-        change = f"{before:.1f} → {after:.1f} mGal RMS"
-        columns = {name: packed(piece[name], 1000) for name in ("along_km", "observed", *methods)}
-        found.append(
-            {"title": f"{reason.capitalize()}: {piece.cruise.iloc[0]}, {change}"} | columns
-        )
+        title = f"{reason.capitalize()}: {piece.cruise.iloc[0]}, {before:.1f} → {after:.1f} mGal"
+        above = {
+            name: packed(piece[name] - piece.satellite, 100) for name in ("observed", *methods)
+        }
+        found.append({"title": title, "along_km": packed(piece.along_km, 1000)} | above)
     return found

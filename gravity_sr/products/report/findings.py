@@ -1,5 +1,6 @@
 """What a run found out about its cruises and its districts, in words."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,10 @@ def district_findings(district: dict[str, Any]) -> str:
     shortest, longest = _middle_half(**district["spectrum"])
     band = f"{shortest:.0f} to {longest:.0f}" if longest > shortest else f"about {longest:.0f}"
     said = [
-        f"Withheld ships differ from the prior by {errors['prior']:.2f} mGal RMS, and from "
-        f"collocation by {errors['collocation']:.2f}.",
+        f"Withheld track, averaged over 1.5 km, differs from the prior by {errors['prior']:.2f} "
+        f"mGal RMS, and from collocation by {errors['collocation']:.2f}.",
         f"The signal that the prior misses is mostly at wavelengths of {band} km.",
-        _ship_errors(district["noise_mgal"]),
+        _range_of_errors(ship_errors(district)),
     ]
     if weights["inpainting"]:
         said.append(f"Inpainting replaces {weights['inpainting']:.0%} of the prior's correction.")
@@ -53,9 +54,9 @@ def district_findings(district: dict[str, Any]) -> str:
         said.append(f"SSLMF earned {share} of the result.")
     if (weights["variance_scale"], weights["floor"]) != (1, 0):
         said.append(
-            f"To match those errors, the signal's fitted amplitude counts "
-            f"{weights['variance_scale'] ** 0.5:.2f} times in the uncertainty, which has a floor "
-            f"of {weights['floor']:.1f} mGal."
+            f"Calibration scaled the signal's amplitude in the uncertainty by "
+            f"{weights['variance_scale'] ** 0.5:.2f}, and added a floor of "
+            f"{weights['floor']:.1f} mGal."
         )
     return " ".join(said + district["notes"])
 
@@ -67,8 +68,13 @@ def _middle_half(wavelength_km: list[float], signal_mgal: list[float]) -> tuple[
     return wavelength_km[first], wavelength_km[last]
 
 
-def _ship_errors(noise_mgal: dict[str, dict[str, float]]) -> str:
-    totals = sorted((np.linalg.norm([*parts.values()]), name) for name, parts in noise_mgal.items())
+def ship_errors(district: dict[str, Any]) -> dict[str, float]:
+    """Return the whole standard error that a district fitted to each of its cruises, mGal."""
+    return {name: math.hypot(*parts.values()) for name, parts in district["noise_mgal"].items()}
+
+
+def _range_of_errors(errors: dict[str, float]) -> str:
+    totals = sorted((size, name) for name, size in errors.items())
     best, worst = (f"{size:.1f} mGal ({name})" for size, name in (totals[0], totals[-1]))
     if len(totals) == 1:
         return f"The ship's own error is about {best}."

@@ -22,8 +22,7 @@ def chart(region: Region, readings: pd.DataFrame, names: list[str]) -> dict[str,
     share = (np.arange(LAND_CELLS) + 0.5) / LAND_CELLS
     lon, lat = region.west + region.width * share, np.interp(share, [0, 1], region.bounds[2:])
     land = is_land(lon, lat[:, None])
-    columns = readings[["lon", "lat", "along_km", "gridded"]]
-    cruises = dict(iter(columns.groupby(readings["cruise"], sort=False))) if names else {}
+    cruises = dict(iter(readings.groupby("cruise", sort=False))) if names else {}
     return {
         "bounds": region.bounds,
         "land": _raster(land, lon, lat, 1) if land.any() else None,

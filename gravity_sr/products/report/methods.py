@@ -5,16 +5,10 @@ from typing import Any, Self
 
 from gravity_sr import __version__
 from gravity_sr.geometry import Region
+from gravity_sr.products.archive import METHODS
 from gravity_sr.products.report.findings import ranked
 from gravity_sr.products.report.wording import counted, listed
 from gravity_sr.ships.rules import Rules
-
-PAPERS = {
-    "SDRL": "Super-Resolution Reconstruction of Gravity Data Using Semi-Supervised Dual "
-    "Regression Learning",
-    "SSLMF": "A Multi-Fidelity Data Fusion Approach Based on Semi-Supervised Learning for Image "
-    "Super-Resolution in Data-Scarce Scenarios",
-}
 
 
 @dataclass(frozen=True)
@@ -65,8 +59,11 @@ class Account:
 
     @property
     def references(self) -> list[str]:
-        """The papers of the methods that the paragraph names."""
-        return [f"{name}: {title}." for name, title in PAPERS.items() if name in self.paragraph]
+        """The citations of the data, the program, and the methods that the paragraph names."""
+        unused = [name for name in ("(SDRL)", "(SSLMF)") if name not in self.paragraph]
+        data = [one["citation"] for one in self.metrics["inputs"] if one["citation"]]
+        methods = [text for text in METHODS if not any(name in text for name in unused)]
+        return [*dict.fromkeys(data + methods)]
 
     @property
     def _rules(self) -> Rules:
@@ -95,7 +92,9 @@ class Account:
         if metrics["simulated"]:
             said.append("All data were simulated.")
         if self.relief:
-            depths = listed(metrics.get("bathymetry") or ["the bathymetry"])
+            depths = listed(
+                [one["name"] for one in metrics["inputs"] if one["role"] == "bathymetry"]
+            )
             said.append(f"We added the gravity of the relief in {depths} that this grid misses.")
         if self._network:
             said.append(f"A correction was predicted by {self._network}.")
@@ -104,8 +103,8 @@ class Account:
     def _cleaning(self) -> list[str]:
         cruises, rules = ranked(self.metrics["cruises"]), self._rules
         if not cruises:
-            where = "outside the region" if self.metrics["fusion"] else None
-            return [f"The ship readings lie just {where}." if where else "No ships were fused."]
+            nearby = bool(self.metrics["fusion"]) * ", but some just outside it were used"
+            return [f"The region holds no ship readings{nearby}."]
         total, used = (sum(c["quality"][key] for c in cruises) for key in ("readings", "used"))
         names = listed(sorted((cruise["name"] for cruise in cruises), key=str.lower))
         said = [
@@ -114,8 +113,8 @@ class Account:
         ]
         if rules.filters:
             said.append(
-                f"We rejected readings more than {rules.window_sigmas:g} standard deviations from "
-                f"the mean of their 1° window, or more than {rules.reference_sigmas:g} from the "
+                f"We rejected readings more than {rules.window_sigmas:g}σ from "
+                f"the mean of their 1° window, or more than {rules.reference_sigmas:g}σ from the "
                 f"reference field {self.metrics['reference']} after detrending"
                 + rules.readmit * ", unless they were consistent with geology"
                 + "."
@@ -159,7 +158,8 @@ class Account:
         for fold in evaluation["by_fold"]:
             result, satellite = (fold["methods"][name]["rms"] for name in ("gravity", "satellite"))
             test = (
-                "Predicting 30 km stretches of ship data, each without its own readings, gave"
+                "Predicting 30 km stretches of ship data, each without its own readings but with "
+                "the covariance and weights fitted to all, gave"
                 if fold["fold"] == "reporting"
                 else "The held-out readings gave"
             )

@@ -69,11 +69,12 @@ def _gains(gains: list[dict]) -> list[str]:
     for gain in gains:
         fall, step = gain["fall_mgal"], STEPS[gain["step"]]
         if not round(fall, 2):
-            said.append(f"no change from {step}")
+            said.append(f"{step} did not change it")
         else:
             share = f" ({abs(gain['share']):.0%})" if gain["share"] is not None else ""
-            said.append(f"{abs(fall):.2f} mGal{share} {'less' if fall > 0 else 'more'} from {step}")
-    return [f"Step by step from the satellite's error: {listed(said)}."] if said else []
+            verb = "lowered" if fall > 0 else "raised"
+            said.append(f"{step} {verb} it by {abs(fall):.2f} mGal{share}")
+    return [f"Starting from the satellite's error, {listed(said)}."] if said else []
 
 
 def _from_validation(validation: dict) -> Answer:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gravity_sr.evaluation import error_statistics, summarise
+from gravity_sr.evaluation import METHODS, error_statistics, summarise
 from gravity_sr.fusion.surface import Surface
 from gravity_sr.fusion.withheld import predictions, scored
 from gravity_sr.geometry import Region
+from gravity_sr.products.report.findings import ship_errors
 from gravity_sr.products.tiles import Mosaic, read_tile
 from gravity_sr.ships.summary import summarise_crossovers
 from gravity_sr.ships.table import usable
@@ -60,9 +61,13 @@ def _evaluate(outcome: Outcome, facts: dict[str, Any], output: Path, folder: Pat
         ships = readings[usable(readings)][["lon", "lat"]].to_numpy()
         return Surface(inputs.fields(), fits, ships).predict(lon, lat, inputs.prior())
 
-    predicted = predictions(inside, [fit.held_out() for fit in outcome.fitted], predict)
+    held_out = [fit.held_out() for fit in outcome.fitted]
+    predicted = predictions(inside, held_out, predict).assign(ship_error=np.nan)
+    for table, district in zip(held_out, facts["fusion"], strict=True):
+        own = predicted.index.intersection(table.index)
+        predicted.loc[own, "ship_error"] = predicted["cruise"][own].map(ship_errors(district))
     withheld = scored(predicted, outcome.learnt)
-    if not any(fit.summary()["sslmf_ran"] for fit in outcome.fitted):
+    if not any(district["sslmf_ran"] for district in facts["fusion"]):
         withheld = withheld.drop(columns="sslmf")
     withheld.to_parquet(folder / "withheld.parquet")
     metrics = facts | {
@@ -75,13 +80,13 @@ def _evaluate(outcome: Outcome, facts: dict[str, Any], output: Path, folder: Pat
 
 def _against_truth(mosaic: Mosaic, truth: Source) -> dict[str, Any]:
     """Score each field against the true one on every fourth row and column."""
-    methods = [
-        name for name in ("satellite", "sdrl", "sslmf", "gravity") if name in mosaic.variables
-    ]
+    methods = [name for name in METHODS if name in mosaic.variables]
     errors = []
     for tile, path in mosaic.tiles.items():
         true = truth.grid().read(tile)
         fields = read_tile(path, methods)
+        if "relief" in fields:
+            fields["relief"] += fields["satellite"]
         errors.append(pd.DataFrame({m: (fields[m] - true)[::4, ::4].ravel() for m in methods}))
     table = pd.concat(errors).dropna()
     return {method: error_statistics(table[method]) for method in methods}

@@ -55,13 +55,11 @@ def _join(mosaic: Mosaic, folder: Path) -> None:
 
 def _draw(overview: partial[xr.Dataset], outcome: Outcome, evaluation: Path, folder: Path) -> None:
     from gravity_sr.products.plotting import draw_map
-    from gravity_sr.products.report.mapping import BLANK_MGAL
     from gravity_sr.products.report.page import write_report
 
     metrics, fields = json.loads((evaluation / METRICS).read_text()), overview()
     near = outcome.region.padded(20).contains(outcome.readings["lon"], outcome.readings["lat"])
     readings, withheld = outcome.readings[near], pd.read_parquet(evaluation / "withheld.parquet")
     picture, page = (folder / name for name in PICTURES)
-    differs = (abs(fields["gravity"] - fields["satellite"]) > BLANK_MGAL).any()
-    draw_map(fields if differs else fields[["gravity"]], readings, picture, metrics["title"])
+    draw_map(fields, readings, picture, metrics["title"])
     write_report(page, metrics, fields, readings, withheld, picture)

@@ -28,8 +28,9 @@ async function unpacked(item) {
   return values;
 }
 
-/** Plotly reads tags and entities in any text, so a user's words must pass through this. */
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Plotly reads tags and %{fields} in any text, and SVG bars control codes: users' words go through this. */
+const plain = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`)
+  .replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd");
 const short = (text, most = 24) => plain([...text].length > most ? [...text].slice(0, most).join("") + "…" : text);
 const indices = (count) => Array.from({ length: count }, (_, i) => i);
 
@@ -41,7 +42,7 @@ const axis = (title, more) => ({
 const layoutOf = (more) => ({
   font: { family: "system-ui, sans-serif", size: 13, color: INK },
   margin: { l: 55, r: 12, t: 30, b: 45 },
-  legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant" },
+  legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   ...more,
 });
 

@@ -26,7 +26,7 @@ await draw("tracks", () => {
   const worrying = (number) => data.worrying.includes(chart.tracks[number].name);
   const tracks = chart.tracks.map((track, k) => worrying(k) ? trackTrace(track, RED, 1.8) : trackTrace(track, GREY, 1));
   const annotations = trackLabels(chart, indices(tracks.length), (k) => worrying(k) ? RED : INK);
-  return [[...landTraces(chart), ...tracks.reverse()], mapLayout(chart.bounds, { annotations, margin: { l: 45, r: 10, t: 5, b: 30 } })];
+  return [[...landTraces(chart), ...tracks.reverse()], mapLayout(chart.bounds, { annotations, margin: { l: 45, r: 15, t: 12, b: 30 } })];
 }, mapSize);
 
 for (const [name, field] of Object.entries(data.maps)) {
@@ -55,7 +55,7 @@ for (const [number, profile] of data.profiles.entries()) {
   await draw(`profile-${number}`, () => [
     [...estimates((key) => thinned(profile[key])),
       { ...thinned(profile.observed), name: "Ship", mode: "markers", marker: { color: INK, size: 3.5 } }],
-    chartOf("distance sailed, km", "free-air anomaly, mGal", {
+    chartOf("distance sailed, km", "minus satellite, mGal", {
       title: heading(short(profile.title, 65)), legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
     }),
   ], [1100, 270]);
