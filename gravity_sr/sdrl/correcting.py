@@ -15,7 +15,7 @@ from gravity_sr.geometry.upsampling import Reader
 from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.sdrl import sharpness, unet
 from gravity_sr.sdrl.disguise import disguised
-from gravity_sr.sdrl.filters import CELL_KM
+from gravity_sr.geometry.filters import CELL_KM
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.prediction import Predictor
 from gravity_sr.sdrl.storage import load_network

@@ -10,11 +10,8 @@ from scipy.fft import dctn, idctn
 from scipy.ndimage import gaussian_filter
 
 from gravity_sr.geometry.windows import smoothstep
-from gravity_sr.sdrl.filters import blurred, filtered, frequencies, mean_square
+from gravity_sr.geometry.filters import blurred, bridged, filtered, frequencies, mean_square
 
-ROUNDS_KM = np.geomspace(60, 12, 30).tolist()
-"""The shortest wavelength that each round of bridging leaves in a hole."""
-MOMENTUM = 0.8
 HOLE_TEXTURE_KM, LAND_TEXTURE_KM = 30.0, 17.0
 """The longest waves that are added."""
 SHORE_KM, POWER_KM = 4.0, 10.0
@@ -24,17 +21,8 @@ SHORE_KM, POWER_KM = 4.0, 10.0
 def disguised(satellite: np.ndarray, known: np.ndarray, sea: np.ndarray) -> np.ndarray:
     """Return a raster, whose holes are already filled somehow, as the network is to see it."""
     if not known.all():
-        satellite = _textured(_bridged(satellite, known), known, HOLE_TEXTURE_KM)
+        satellite = _textured(bridged(satellite, known), known, HOLE_TEXTURE_KM)
     return _textured(satellite, sea & known, LAND_TEXTURE_KM)
-
-
-def _bridged(satellite: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Carry the slopes around each hole on into it, without a crease."""
-    cycles, before = frequencies(known.shape), satellite
-    for km in ROUNDS_KM:
-        smooth = filtered(satellite + MOMENTUM * (satellite - before), 1 / (1 + (cycles * km) ** 8))
-        before, satellite = satellite, np.where(known, satellite, smooth)
-    return satellite
 
 
 def _textured(satellite: np.ndarray, genuine: np.ndarray, km: float) -> np.ndarray:

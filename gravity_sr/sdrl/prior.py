@@ -21,7 +21,7 @@ from gravity_sr.geometry.upsampling import (
     upsampled_at,
 )
 from gravity_sr.sdrl.card import read_card, weights_digest
-from gravity_sr.sdrl.strips import Panel, blended
+from gravity_sr.geometry.strips import Panel, blended
 
 if TYPE_CHECKING:
     from gravity_sr.sdrl.correcting import Networks

@@ -8,6 +8,9 @@ from scipy.fft import dctn, idctn
 from gravity_sr.geometry import COARSE, KM_PER_DEGREE
 
 CELL_KM = KM_PER_DEGREE / COARSE
+ROUNDS_KM = np.geomspace(60, 12, 30).tolist()
+"""The shortest wavelength that each round of bridging leaves in a hole."""
+MOMENTUM = 0.8
 
 
 @lru_cache(4)
@@ -30,3 +33,12 @@ def blurred(raster: np.ndarray, km: float) -> np.ndarray:
 def mean_square(raster: np.ndarray, km: float) -> np.ndarray:
     """Return the mean square under a Gaussian of that sigma."""
     return np.maximum(blurred(raster**2, km), 0)
+
+
+def bridged(raster: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Carry the slopes around each hole, which is already filled somehow, smoothly into it."""
+    cycles, before = frequencies(known.shape), raster
+    for km in ROUNDS_KM:
+        smooth = filtered(raster + MOMENTUM * (raster - before), 1 / (1 + (cycles * km) ** 8))
+        before, raster = raster, np.where(known, raster, smooth)
+    return raster
