@@ -67,7 +67,7 @@ class Chain:
         for tile in lattice.tiles(TILE_DEGREES):
             around = with_halo(tile)
             surface = self._surface(self.districts_.reaching(around.region), tile.region)
-            for name, values in surface.grid(tile, self.prior.grid(around)).items():
+            for name, values in surface.grid(tile, self.prior.steps_on(around)).items():
                 whole.setdefault(name, np.empty(lattice.shape, np.float32))
                 whole[name][lattice.slices(tile)] = values
         return self._that_ran(whole, self.districts_.reaching(lattice.region))

@@ -18,6 +18,7 @@ from gravity_sr.fusion.validation import LEAST_SAMPLES, UNTRAINED_GROUP, HeldOut
 from gravity_sr.fusion.weights import Weights
 from gravity_sr.geometry.fields import Fields
 from gravity_sr.geometry.windows import filled, smoothstep
+from gravity_sr.relief.estimator import ReliefAlone
 from gravity_sr.sdrl.prior import Prior
 
 if TYPE_CHECKING:
@@ -42,7 +43,9 @@ def fit_district(
     readings: pd.DataFrame, fields: Fields, prior: Prior, methods: Methods
 ) -> tuple[LocalFit, pd.DataFrame]:
     """Return the fit to readings from `with_blind_levels`, and each one predicted without it."""
-    correction, error = prior.predict(readings.lon, readings.lat)
+    correction, error, relief = prior.steps_at(readings.lon, readings.lat)
+    if relief is not None:
+        readings = readings.assign(relief=relief)
     survey = Survey.of(readings.assign(correction=correction, prior_error=error))
     plane, samples, misfit = survey.plane, survey.samples, survey.misfit()
     raster = Raster.around(samples.xy, REACH_KM + CONTEXT_KM)
@@ -53,7 +56,8 @@ def fit_district(
     sslmf = reference = None
     untrained = samples.group == UNTRAINED_GROUP
     if methods.sslmf and untrained.any() and np.sum(~untrained) >= LEAST_SAMPLES:
-        reference = raster.holding(filled(raster.sampled(fields.reference, plane)))
+        field = ReliefAlone(prior.relief_, fields.reference) if prior.relief_ else fields.reference
+        reference = raster.holding(filled(raster.sampled(field, plane)))
         low = reference.at(plane.project(readings.lon, readings.lat))
         survey = replace(survey, readings=survey.readings.assign(reference=low))
         sslmf = _trained_sslmf(survey, untrained[survey.member], methods.device)
@@ -64,8 +68,10 @@ def fit_district(
 
     inpainted = None
     if inpainting is not None and weights.inpainting:
-        inpainted = inpainting.missed(samples, covariance, misfit, shown=True)
-        residual -= weights.inpainting * (inpainted.at(samples.xy) - survey.correction)
+        inpainted = inpainting.missed(samples, covariance, misfit - survey.relief, shown=True)
+        residual -= weights.inpainting * (
+            inpainted.at(samples.xy) + survey.relief - survey.correction
+        )
     findings = _findings(held_out, covariance, weights, methods.sslmf and sslmf is None)
     parts = _nearness(raster, samples.xy), inpainted, sslmf, reference, findings
     return LocalFit(plane, samples, residual, covariance, weights, *parts), held_out.table(weights)

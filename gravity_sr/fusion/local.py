@@ -11,8 +11,8 @@ from gravity_sr.fusion.collocation import Covariance, Samples, predict
 from gravity_sr.fusion.collocation.roughness import Roughness
 from gravity_sr.fusion.raster import Raster
 from gravity_sr.fusion.weights import Weights
-from gravity_sr.geometry.fields import Estimate
 from gravity_sr.geometry.plane import Plane
+from gravity_sr.sdrl.prior import Steps
 
 if TYPE_CHECKING:
     from gravity_sr.sslmf.field import SslmfField
@@ -34,7 +34,7 @@ class LocalFit:
     nearness: Raster
     """1 near the ships, and 0 beyond their reach."""
     inpainted: Raster | None
-    """What the inpainter adds to the satellite, mGal."""
+    """What the inpainter adds to the satellite and any relief, mGal."""
     sslmf: "SslmfField | None"
     reference: Raster | None
     """SSLMF's low fidelity, mGal."""
@@ -46,7 +46,7 @@ class LocalFit:
         return {"weights": asdict(self.weights), **ran, **self.findings}
 
     def changes(
-        self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Estimate
+        self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Steps
     ) -> np.ndarray:
         """Return CHANGES (4, n) at points (n,), where the satellite and prior have those values."""
         xy, result = self.plane.project(lon, lat), np.zeros((len(CHANGES), lon.size))
@@ -57,7 +57,7 @@ class LocalFit:
         signal, unexplained = predict(self.samples, self.residual, self.covariance, xy)
         collocation = signal * error
         if self.inpainted is not None:
-            collocation += weights.inpainting * (self.inpainted.at(xy) - correction)
+            collocation += weights.inpainting * (self.inpainted.at(xy) - prior.network[near])
         sslmf = np.zeros(len(xy))
         if self.sslmf is not None and self.reference is not None:
             medium = satellite[near] + correction

@@ -9,7 +9,7 @@ from gravity_sr.fusion.collocation import REACH_KM
 from gravity_sr.fusion.district import District
 from gravity_sr.fusion.local import CHANGES, LocalFit
 from gravity_sr.geometry import FINE, Lattice, cartesian_km, nearest_km
-from gravity_sr.geometry.fields import Estimate, Fields
+from gravity_sr.geometry.fields import Fields
 from gravity_sr.geometry.land import sea_share, sea_share_at
 from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
 from gravity_sr.geometry.upsampling import (
@@ -19,7 +19,7 @@ from gravity_sr.geometry.upsampling import (
     interpolated_at,
     upsampled,
 )
-from gravity_sr.sdrl.prior import Prior
+from gravity_sr.sdrl.prior import Prior, Steps
 
 NODE_CELLS = 3
 """The ships' part is worked out at every third cell (1.4 km), closer than the samples."""
@@ -47,7 +47,7 @@ class Surface:
     fits: Sequence[tuple[District, LocalFit]]
     ships: np.ndarray
 
-    def grid(self, lattice: Lattice, prior: Estimate) -> dict[str, np.ndarray]:
+    def grid(self, lattice: Lattice, prior: Steps) -> dict[str, np.ndarray]:
         """Return them on a 15″ block, float32, given the prior on `with_halo` of that block."""
         nodes, around = _nodes(lattice), with_halo(lattice)
         satellite = interpolated(self.fields.satellite.read, around)
@@ -57,14 +57,14 @@ class Surface:
             nodes.lon[None],
             nodes.lat[:, None],
             satellite[at_nodes],
-            Estimate(prior.mean[at_nodes], prior.error[at_nodes]),
+            prior.take(at_nodes),
         )
         changes = {
             name: upsampled(values.astype(np.float32), nodes, lattice) if values.any() else 0.0
             for name, values in coarse.items()
             if name != "collocation"
         }
-        here = Estimate(prior.mean[cells], prior.error[cells])
+        here = prior.take(cells)
         distance = self._distance_on(lattice)
         return _variables(satellite[cells], here, changes, distance, sea_share(lattice))
 
@@ -72,7 +72,7 @@ class Surface:
         """Return them, and `collocation`, at points (n,)."""
         satellite, here = (
             interpolated_at(self.fields.satellite.read, lon, lat),
-            prior.predict(lon, lat),
+            prior.steps_at(lon, lat),
         )
         changes = self._changes(lon, lat, satellite, here)
         return _variables(
@@ -80,15 +80,15 @@ class Surface:
         )
 
     def _changes(
-        self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Estimate
+        self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Steps
     ) -> dict[str, np.ndarray]:
         """Blend the districts' CHANGES. The variance's is returned as a logarithm."""
         total = np.zeros((len(CHANGES), *satellite.shape))
         for district, fit in self.fits:
             weight = district.weight(lon, lat)
             near = weight > 0
-            x, y, *values = (v[near] for v in np.broadcast_arrays(lon, lat, satellite, *prior))
-            total[:, near] += weight[near] * fit.changes(x, y, values[0], Estimate(*values[1:]))
+            x, y, there = (v[near] for v in np.broadcast_arrays(lon, lat, satellite))
+            total[:, near] += weight[near] * fit.changes(x, y, there, prior.take(near))
         total[-1] = np.log1p(total[-1].clip(1e-4 - 1))
         return dict(zip(CHANGES, total, strict=True))
 
@@ -109,7 +109,7 @@ class Surface:
 
 def _variables(
     satellite: np.ndarray,
-    prior: Estimate,
+    prior: Steps,
     changes: Mapping[str, np.ndarray | float],
     distance: np.ndarray,
     sea: np.ndarray,
@@ -120,4 +120,6 @@ def _variables(
     uncertainty[np.isnan(satellite) | ((sea == 0) & (distance > REACH_KM))] = np.nan
     estimates = {name: sdrl + change for name, change in changes.items() if name != "variance"}
     rest = {"satellite": satellite, "sdrl": sdrl, "ship_distance": distance}
+    if prior.relief is not None:
+        rest["relief"] = np.where(np.isnan(satellite), satellite, prior.relief)
     return estimates | {"uncertainty": uncertainty} | rest

@@ -29,7 +29,8 @@ GRID_NOISE_MGAL = 1.0
 class Survey:
     """Readings, the plane that they lie on, their samples, and the sample of each reading.
 
-    The readings also have the prior's `correction` to the satellite and its `prior_error`.
+    The readings also have the prior's `correction` to the satellite and its `prior_error`, and
+    with bathymetry the `relief` within that correction.
     """
 
     readings: pd.DataFrame
@@ -59,6 +60,11 @@ class Survey:
     def correction(self) -> np.ndarray:
         """Prior minus satellite at the samples, mGal."""
         return self.mean(self.readings.correction)
+
+    @property
+    def relief(self) -> np.ndarray:
+        """The relief's part of the correction at the samples, mGal."""
+        return self.mean(self.readings.get("relief", np.zeros(len(self.member))))
 
     def at_readings(self, values: np.ndarray) -> np.ndarray:
         """Interpolate one value a sample along the track, but never from another stretch."""

@@ -62,15 +62,15 @@ class HeldOut:
         sslmf: "SslmfField | None",
     ) -> Self:
         """Predict with the fitted covariance and networks."""
-        samples, correction = survey.samples, survey.correction
+        samples, correction, relief = survey.samples, survey.correction, survey.relief
         group, rows = samples.group, np.arange(len(samples))
         misfits = np.array([survey.misfit(without) for without in range(GROUPS)])
         inpainted, learnt = np.zeros_like(misfits), correction.copy()
         for without in np.unique(group):
             out = group == without
             if inpainting is not None:
-                field = inpainting.missed(samples, covariance, misfits[without], ~out)
-                inpainted[without] = field.at(samples.xy)
+                field = inpainting.missed(samples, covariance, misfits[without] - relief, ~out)
+                inpainted[without] = relief + field.at(samples.xy)
             if sslmf is not None:
                 learnt[out] += _sslmf_without(sslmf, survey, without)
         signals, unexplained = leave_out(
@@ -140,6 +140,8 @@ class HeldOut:
         columns = {
             k: prior + survey.at_readings(v - survey.correction) for k, v in estimates.items()
         }
+        if "relief" in readings:
+            columns["relief"] = readings.satellite + readings.relief
         return pd.DataFrame(columns).assign(
             observed=readings[BLIND].to_numpy()[np.arange(len(own)), own],
             sdrl=prior,

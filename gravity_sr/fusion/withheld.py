@@ -18,6 +18,8 @@ def predictions(
 ) -> pd.DataFrame:
     """Add HELD_OUT to cleaned readings; NaN for those that are flagged.
 
+    With bathymetry there is also `relief`: the satellite plus the relief's term.
+
     `held_out` are the districts' tables, by the readings' index. The holdout never took part, so
     the finished field's `predict` serves for it.
     """
@@ -25,9 +27,16 @@ def predictions(
     holdout = readings[(readings["flag"] == "ok") & (readings["fold"] == "holdout")]
     if len(holdout):
         fields = predict(holdout["lon"].to_numpy(), holdout["lat"].to_numpy())
+        if "relief" in fields:
+            fields["relief"] = fields["satellite"] + fields["relief"]
         tables.append(pd.DataFrame(fields, holdout.index).assign(observed=holdout["levelled"]))
-    table = pd.concat(tables).reindex(readings.index, columns=HELD_OUT)
-    return readings.assign(**table)
+    table = pd.concat(tables)
+    return readings.assign(**table.reindex(readings.index, columns=held_out_columns(table)))
+
+
+def held_out_columns(table: pd.DataFrame) -> list[str]:
+    """Return HELD_OUT, with `relief` in its place in the chain if the table has it."""
+    return [HELD_OUT[0], *["relief"] * ("relief" in table), *HELD_OUT[1:]]
 
 
 def scored(predicted: pd.DataFrame, learnt: Collection[str]) -> pd.DataFrame:

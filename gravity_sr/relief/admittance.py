@@ -42,12 +42,13 @@ class Admittance:
 
         admittance, precision = _by_ring(satellite, relief, window)
         prior = PRIOR_SIGMA**-2
-        whole = (CYCLES > 1 / WHOLE_KM[0]) & (CYCLES < 1 / WHOLE_KM[1])
+        km = 1 / CYCLES
+        whole, short = (km < WHOLE_KM[0]) & (km > WHOLE_KM[1]), km <= WHOLE_KM[1]
         weight = (precision[whole] @ admittance[whole] + prior * USUAL_WEIGHT) / (
             precision[whole].sum() + prior
         )
         shares = (precision * admittance / max(weight, LEAST_WEIGHT) + prior) / (precision + prior)
-        short, passed = CYCLES >= 1 / WHOLE_KM[1], np.ones(CYCLES.size)
+        passed = np.ones(CYCLES.size)
         trust = np.minimum(precision[short] + prior, MOST_PRECISION)
         passed[short] = isotonic_regression(shares[short], weights=trust, increasing=False).x
         return cls(gaussian_filter1d(passed.clip(0, 1), 1, mode="nearest"), float(weight))

@@ -1,8 +1,10 @@
 """The relief's term anywhere on the globe, from panels that are fixed to it."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gravity_sr.geometry import COARSE, FINE, Lattice
 from gravity_sr.geometry.fields import Field, Seafloor
@@ -13,6 +15,7 @@ from gravity_sr.geometry.upsampling import (
     HALO,
     blocks_around,
     coarse_block,
+    interpolated_at,
     upsampled,
     upsampled_at,
 )
@@ -21,7 +24,7 @@ from gravity_sr.physics.relief import relief_mgal
 from gravity_sr.relief.detail import Detail
 from gravity_sr.relief.weighing import Weighed, weighed
 
-REMEMBERED_PANELS = 48
+REMEMBERED_PANELS = 32
 """Each takes 2.5 MB."""
 SOUNDED_SHARE, SOUNDED_KM = 0.08, 3.0
 """Depths count in full where this share of the cells, under that Gaussian, was sounded."""
@@ -80,6 +83,28 @@ class Relief:
         trusted = smoothstep(blurred(sounded, SOUNDED_KM) / SOUNDED_SHARE) * (known & seen)
         gravity = relief_mgal(elevation, CELL_KM, CELL_KM)
         return np.array(weighed(satellite, gravity, elevation, trusted, sea), np.float32)
+
+
+@dataclass(frozen=True)
+class ReliefAlone:
+    """The relief's own gravity in mGal, unweighted, on the satellite's long waves.
+
+    Away from the depths it gives way to the field `elsewhere`.
+    """
+
+    relief: Relief
+    elsewhere: Field
+
+    def read(self, lattice: Lattice) -> np.ndarray:
+        """Return the values on a 1′ block, float32 (rows, columns)."""
+        found, other = self.relief.layers(lattice), self.elsewhere.read(lattice)
+        beyond = np.nan_to_num(self.relief.satellite.read(lattice) - other)
+        return other + found.cover * beyond + found.alone
+
+    def sample(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+        """Return the values at degrees that broadcast."""
+        lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
+        return interpolated_at(self.read, lon.ravel(), lat.ravel()).reshape(lon.shape)
 
 
 def _refined(block: Lattice) -> Lattice:

@@ -41,6 +41,11 @@ DILUTION = 1.3
 """Errors in the depths lower a regression's slope, by about this times the unexplained share."""
 OVERLAP = 0.9
 """Where the relief explains the satellite, this share of a network's correction repeats it."""
+FORESEEN, DEPTH_ERROR = 0.75, 0.7
+"""The share of the satellite's error variance that sounded relief removes at most, and the share
+of its own variance that it brings in."""
+SOUNDED_DETAIL = 0.1
+"""Depths with less detail than this share of the satellite's error were probably predicted."""
 
 
 class Weighed(NamedTuple):
@@ -58,6 +63,12 @@ class Weighed(NamedTuple):
     """The mGal that the unweighted relief would add, if it replaced the satellite's short waves."""
     cover: np.ndarray
     """1 where there are depths to go by, and 0 away from them."""
+
+    def variance_factor(self, error: np.ndarray) -> np.ndarray:
+        """Return what the term does to the variance of a prior with that error in mGal."""
+        detail = (self.detail_mgal / error) ** 2
+        sounded = detail / (detail + SOUNDED_DETAIL**2)
+        return 1 - FORESEEN * self.overlap * sounded + DEPTH_ERROR * detail
 
 
 @dataclass(frozen=True)

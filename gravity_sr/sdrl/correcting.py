@@ -11,11 +11,11 @@ from scipy.ndimage import gaussian_filter
 from torch import nn
 
 from gravity_sr.device import torch_device
+from gravity_sr.geometry.filters import CELL_KM
 from gravity_sr.geometry.upsampling import Reader
 from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.sdrl import sharpness, unet
 from gravity_sr.sdrl.disguise import disguised
-from gravity_sr.geometry.filters import CELL_KM
 from gravity_sr.sdrl.networks import Primary
 from gravity_sr.sdrl.prediction import Predictor
 from gravity_sr.sdrl.storage import load_network

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.fft import dctn, idctn
 from scipy.ndimage import gaussian_filter
 
-from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.geometry.filters import blurred, bridged, filtered, frequencies, mean_square
+from gravity_sr.geometry.windows import smoothstep
 
 HOLE_TEXTURE_KM, LAND_TEXTURE_KM = 30.0, 17.0
 """The longest waves that are added."""

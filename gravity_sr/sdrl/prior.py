@@ -1,11 +1,11 @@
-"""The field far from ships: a network's correction to the satellite, and its standard error."""
+"""The field far from ships: what the relief and a network add to the satellite, and its error."""
 
 import hashlib
 from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Estimate, Field, Fields
 from gravity_sr.geometry.land import sea_share, sea_share_at
+from gravity_sr.geometry.strips import Panel, blended
 from gravity_sr.geometry.upsampling import (
     HALO,
     blocks_around,
@@ -20,8 +21,8 @@ from gravity_sr.geometry.upsampling import (
     upsampled,
     upsampled_at,
 )
+from gravity_sr.relief.estimator import Relief
 from gravity_sr.sdrl.card import read_card, weights_digest
-from gravity_sr.geometry.strips import Panel, blended
 
 if TYPE_CHECKING:
     from gravity_sr.sdrl.correcting import Networks
@@ -35,11 +36,28 @@ _recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
 _one_thread = Lock()
 
 
-class Prior:
-    """What a network adds to the interpolated satellite grid when it is shown no ships.
+class Steps(NamedTuple):
+    """The prior's mean and error in mGal, and the relief's part of the mean if it has one."""
 
-    The correction fades where the grid is already sharp, inland, and towards the grid's edges and
-    holes. A value depends on its place alone, and not on what else is asked for.
+    mean: np.ndarray
+    error: np.ndarray
+    relief: np.ndarray | None = None
+
+    @property
+    def network(self) -> np.ndarray:
+        """The network's part of the mean."""
+        return self.mean if self.relief is None else self.mean - self.relief
+
+    def take(self, index: Any) -> "Steps":
+        """Return those cells."""
+        return Steps(*(part[index] for part in self if part is not None))
+
+
+class Prior:
+    """What any relief, and a network that is shown no ships, add to the interpolated satellite.
+
+    The network's correction fades where the relief explains the grid, where the grid is already
+    sharp, inland, and towards its edges and holes. A value depends on its place alone.
 
     Args:
         model: A trained model's folder, or None for the packaged network.
@@ -47,6 +65,7 @@ class Prior:
     """
 
     satellite_: Field
+    relief_: Relief | None
 
     def __init__(self, model: Path | None = None, device: str = "auto") -> None:
         self.model, self.device = model, device
@@ -59,13 +78,22 @@ class Prior:
         return read_card(self.model)["weights_sha256"]
 
     def fit(self, fields: Fields) -> Self:
-        """Take the satellite grid. Each place is worked out when it is first asked for."""
+        """Take the grids. Each place is worked out when it is first asked for."""
         self.satellite_ = fields.satellite
+        self.relief_ = fields.bathymetry and Relief(fields.satellite, fields.bathymetry)
         self._contents: dict[Panel, bytes] = {}
         return self
 
     def grid(self, lattice: Lattice) -> Estimate:
         """Return the correction and the corrected grid's standard error, float32 mGal at 15″."""
+        return Estimate(*self.steps_on(lattice)[:2])
+
+    def predict(self, lon: ArrayLike, lat: ArrayLike) -> Estimate:
+        """Return the surfaces of `grid` at degrees that broadcast."""
+        return Estimate(*self.steps_at(lon, lat)[:2])
+
+    def steps_on(self, lattice: Lattice) -> Steps:
+        """Return `grid` with the relief's part."""
         block = coarse_block(lattice).padded(HALO, HALO)
         layers, share = self._layers(block), sea_share(lattice)
         if windows := self._networks.windows(self.satellite_.read):
@@ -73,10 +101,11 @@ class Prior:
             mean = windows.on(lattice, share > 0)
         else:
             mean = upsampled(layers[CORRECTION], block, lattice)
-        return Estimate(mean * share, np.exp(upsampled(layers[LOG_ERROR], block, lattice)))
+        error = np.exp(upsampled(layers[LOG_ERROR], block, lattice))
+        return _summed(mean * share, error, self.relief_ and self.relief_.grid(lattice))
 
-    def predict(self, lon: ArrayLike, lat: ArrayLike) -> Estimate:
-        """Return the surfaces of `grid` at degrees that broadcast."""
+    def steps_at(self, lon: ArrayLike, lat: ArrayLike) -> Steps:
+        """Return `predict` with the relief's part."""
         lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
         shape, lon, lat = lon.shape, lon.ravel(), lat.ravel()
         windows = self._networks.windows(self.satellite_.read)
@@ -85,7 +114,8 @@ class Prior:
         if windows:
             mean[some] = mean[some].clip(0, 1) * windows.at(lon[some], lat[some])
         mean[some] *= sea_share_at(lon[some], lat[some])
-        return Estimate(mean.reshape(shape), np.exp(log_error).reshape(shape))
+        relief = self.relief_ and self.relief_.predict(lon, lat).reshape(shape)
+        return _summed(mean.reshape(shape), np.exp(log_error).reshape(shape), relief)
 
     def gain(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
         """Return the share of a correction that the grid needs: 1 if it is blurred, 0 if sharp."""
@@ -106,7 +136,12 @@ class Prior:
         return values
 
     def _layers(self, block: Lattice) -> np.ndarray:
-        return blended(block, self._panel, len(LAYERS))
+        layers = blended(block, self._panel, len(LAYERS))
+        if self.relief_:
+            found = self.relief_.layers(block)
+            layers[[CORRECTION, GAIN]] *= 1 - found.overlap
+            layers[LOG_ERROR] += np.log(found.variance_factor(np.exp(layers[LOG_ERROR]))) / 2
+        return layers
 
     def _panel(self, panel: Panel) -> np.ndarray:
         """Return a panel's layers. The process remembers recent ones by their content."""
@@ -122,3 +157,7 @@ class Prior:
             if len(_recent) > REMEMBERED_PANELS:
                 _recent.popitem(last=False)
             return _recent[key]
+
+
+def _summed(network: np.ndarray, error: np.ndarray, relief: np.ndarray | None) -> Steps:
+    return Steps(network if relief is None else network + relief, error, relief)

@@ -5,8 +5,8 @@ Rasters are in mGal, on square cells of 1.85 km.
 
 import numpy as np
 
-from gravity_sr.geometry.windows import smoothstep
 from gravity_sr.geometry.filters import blurred, filtered, frequencies, mean_square
+from gravity_sr.geometry.windows import smoothstep
 
 SHORT_KM, LONG_KM = 9.0, 20.0
 """Sharpness is the spectrum's amplitude at the first wavelength over that at the second."""

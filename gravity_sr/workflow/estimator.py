@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gravity_sr.errors import GravityError
 from gravity_sr.fusion import Chain, Methods
-from gravity_sr.fusion.withheld import HELD_OUT, predictions
+from gravity_sr.fusion.withheld import held_out_columns, predictions
 from gravity_sr.geometry import Lattice
 from gravity_sr.products.netcdf import VARIABLES
 from gravity_sr.sdrl.prior import Prior
@@ -135,11 +135,12 @@ def cross_validate(fusion: Fusion, readings: Any) -> pd.DataFrame:
 
     The new columns are `observed` (the reading, levelled without that stretch), `sdrl`, `sslmf`,
     `collocation`, `gravity` and `uncertainty` in mGal, and `ship_distance` in km. They are NaN
-    for a flagged reading. `fusion` is left as it was.
+    for a flagged reading. With bathymetry, `relief` is the satellite plus the relief's term.
+    `fusion` is left as it was.
     """
     fitted = copy.copy(fusion).fit(readings)
     table = predictions(fitted._table, fitted._chain.held_out(), fitted._chain.predict)
-    columns = table.sort_index()[["satellite", *HELD_OUT]]
+    columns = table.sort_index()[["satellite", *held_out_columns(table)]]
     return fitted.readings_.assign(**{name: values.to_numpy() for name, values in columns.items()})
 
 

@@ -9,11 +9,11 @@ from scipy.ndimage import laplace
 
 from gravity_sr.errors import GravityError
 from gravity_sr.formats import open_grid
-from gravity_sr.geometry import COARSE, Lattice, Region
+from gravity_sr.geometry import COARSE, Lattice, Region, strips
 from gravity_sr.geometry.fields import Fields
 from gravity_sr.geometry.land import is_land, sea_share
 from gravity_sr.geometry.upsampling import interpolated
-from gravity_sr.sdrl import correcting, prior, strips
+from gravity_sr.sdrl import correcting, prior
 from gravity_sr.sdrl.prior import Prior
 from gravity_sr.simulation.ocean import simulate_ocean
 from tests.sdrl.hills import PACIFIC, Hills, rms

@@ -9,16 +9,16 @@ import numpy as np
 
 from gravity_sr.fusion.surface import with_halo
 from gravity_sr.geometry import Lattice
-from gravity_sr.geometry.fields import Estimate, Fields
-from gravity_sr.sdrl.prior import Prior
+from gravity_sr.geometry.fields import Fields
+from gravity_sr.sdrl.prior import Prior, Steps
 from gravity_sr.workflow.stages.depth_sources import DepthSource, seafloor
 from gravity_sr.workflow.stages.model import Model
 from gravity_sr.workflow.stages.plan import Plan
-from gravity_sr.workflow.stages.sources import Source
+from gravity_sr.workflow.stages.sources import Source, opened_once
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-STEPS = np.array([1 / 256, 1 / 4096], np.float32)[:, None, None]
-"""The correction in mGal and the error's logarithm are kept as 16-bit multiples of these."""
+STEPS = np.array([1 / 256, 1 / 4096, 1 / 128], np.float32)[:, None, None]
+"""The correction, the error's logarithm and any relief are kept as 16-bit multiples of these."""
 SECONDS_PER_CELL = 4e-7
 
 
@@ -53,8 +53,13 @@ class Inputs:
         return Fields(self.satellite.grid(), self.reference.field(), seafloor(self.bathymetry))
 
     def prior(self) -> Prior:
-        """Return the network on the satellite grid."""
-        return Prior(self.model, self.device).fit(self.fields())
+        """Return the prior on the grids. A process keeps it, so that tiles share its panels."""
+        return opened_once(_prior, (self, self.model, self.device))
+
+
+def _prior(given: tuple[Inputs, Path | None, str]) -> Prior:
+    inputs, model, device = given
+    return Prior(model, device).fit(inputs.fields())
 
 
 def predict(workspace: Workspace, inputs: Inputs, tiles: list[Lattice]) -> list[Path]:
@@ -65,12 +70,14 @@ def predict(workspace: Workspace, inputs: Inputs, tiles: list[Lattice]) -> list[
 
 
 def _predict(inputs: Inputs, tile: Lattice, folder: Path) -> None:
-    mean, error = inputs.prior().grid(with_halo(tile))
-    steps = np.rint(np.stack([mean, np.log(error)]) / STEPS).clip(-32767, 32767)
+    mean, error, relief = inputs.prior().steps_on(with_halo(tile))
+    parts = [mean, np.log(error)] if relief is None else [mean - relief, np.log(error), relief]
+    steps = np.rint(np.stack(parts) / STEPS[: len(parts)]).clip(-32767, 32767)
     np.save(folder / "prior.npy", steps.astype(np.int16))
 
 
-def read_prior(folder: Path) -> Estimate:
+def read_prior(folder: Path) -> Steps:
     """Return the prior on `with_halo` of a tile."""
-    mean, log_error = np.load(folder / "prior.npy") * STEPS
-    return Estimate(mean, np.exp(log_error))
+    steps = np.load(folder / "prior.npy")
+    network, log_error, *relief = steps * STEPS[: len(steps)]
+    return Steps(sum(relief, network), np.exp(log_error), *relief)

@@ -1,7 +1,7 @@
 """Turn the entries of a recipe into files or data, before any long work starts."""
 
 import glob
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -74,7 +74,7 @@ class Source:
 
 
 @lru_cache(64)
-def opened_once(opener: Callable[[Any], Any], source: Source) -> Any:
+def opened_once(opener: Callable[[Any], Any], source: Hashable) -> Any:
     """Return what the opener makes of the source, and keep it until `close_sources`."""
     return opener(source)
 
