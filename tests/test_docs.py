@@ -12,6 +12,8 @@ import yaml
 
 import gravity_sr
 from gravity_sr.catalog import Catalog
+from gravity_sr.fusion.withheld import HELD_OUT
+from gravity_sr.ships.table import COLUMNS
 from gravity_sr.workflow.recipe import CleaningRules, CruiseRules, FusionRules, Recipe, Training
 from gravity_sr.workflow.recipe.file import load_recipe
 
@@ -75,3 +77,12 @@ def test_the_reference_names_every_key_of_a_recipe():
     sections = Recipe, CleaningRules, CruiseRules, FusionRules, Training
     keys = {key for section in sections for key in section.model_fields} - {"folder"}
     assert keys <= set(re.findall(r"`(\w+)", (ROOT / "docs/recipes.md").read_text()))
+
+
+def test_the_api_page_names_every_function_and_column():
+    api, outputs = (
+        set(re.findall(r"`(\w+)", (ROOT / "docs" / page).read_text()))
+        for page in ("api.md", "outputs.md")
+    )
+    assert {*gravity_sr.__all__, *HELD_OUT} <= api
+    assert set(COLUMNS) <= api | outputs

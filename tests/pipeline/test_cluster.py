@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -39,9 +38,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grid(again, finished, clus
     def models_loaded_and_threads():
         import torch
 
-        from gravity_sr.workflow.stages.predict import _network
+        from gravity_sr.sdrl.correcting import networks
 
-        return _network.cache_info().misses, torch.get_num_threads()
+        return networks.cache_info().misses, torch.get_num_threads()
 
     from dask.system import CPU_COUNT
 
@@ -52,7 +51,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_grid(again, finished, clus
         running = pool.submit(gravity_sr.run, recipe, "fuse", quiet=True)
         while not list(again.glob("out/.gravity-sr/pieces/predict/partial-*")):
             assert not running.done(), running.result()
-            time.sleep(0.005)
+            time.sleep(0.01)
         workers[0].kill()
         running.result(timeout=300)
     assert_same_tiles(again, finished, atol=0.05)
@@ -69,13 +68,9 @@ def test_two_training_processes_cannot_share_a_gpu(again):
 
 
 @pytest.mark.skipif(torch.cuda.device_count() == 1, reason="two processes cannot share a GPU")
-def test_local_workers_and_two_training_processes(again, monkeypatch):
-    monkeypatch.setenv("MKL_NUM_THREADS", "2")
+def test_two_training_processes_give_one_model(again):
     training = RECIPE["training"] | {"processes": 2}
-    model = gravity_sr.train(write_recipe(again, training=training, workers=2), quiet=True).model
-    assert os.environ["MKL_NUM_THREADS"] == "2", "workers must not limit this process's threads"
+    model = gravity_sr.train(write_recipe(again, training=training), quiet=True).model
     validation = json.loads((model / "model.json").read_text())["validation"]
     assert validation["sdrl_rms"] < validation["satellite_rms"]
-    shutil.rmtree(again / "out/.gravity-sr/pieces/predict")
-    gravity_sr.run(again / "recipe.yaml", "predict", quiet=True)
-    assert len(list(again.glob("out/.gravity-sr/pieces/predict/*/correction.npy"))) == 4
+    assert (again / "out/earlier_models").exists()

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -114,7 +116,10 @@ def test_a_grid_takes_columns_and_units_and_they_renew_the_work(recipe, track, t
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_data_in_memory_gives_the_result_of_the_same_files(recipe, track, tmp_path, workers):
+def test_data_in_memory_gives_the_result_of_the_same_files(
+    recipe, track, tmp_path, workers, monkeypatch
+):
+    monkeypatch.setenv("MKL_NUM_THREADS", "2")
     second = elsewhere(track)
     save(recipe, DataFrame1=track, DataFrame2=second)
     grid = xr.load_dataarray(recipe["satellite"])
@@ -124,6 +129,7 @@ def test_data_in_memory_gives_the_result_of_the_same_files(recipe, track, tmp_pa
         cleaned(recipe, **held, output=tmp_path / "new", workers=workers), cleaned(recipe)
     )
     assert not list((tmp_path / "new").rglob("grid.npy"))
+    assert os.environ["MKL_NUM_THREADS"] == "2", "workers must not limit this process's threads"
 
 
 def test_data_in_memory_is_known_by_its_content(recipe, track):
