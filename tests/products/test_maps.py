@@ -118,6 +118,11 @@ def test_labels_are_in_degrees_and_minutes_on_both_sides_of_180():
     assert {"0°", "0°30′S"} <= {line.label for line in lines if line.is_parallel}
 
 
+def test_a_small_map_still_has_two_longitudes():
+    lines = graticule(frame_for(Region(-123.9, -122.7, -36, -35)), 1.6)
+    assert sum(not line.is_parallel for line in lines) == 2
+
+
 def test_no_panel_is_blank():
     grids = overview((-122, -120, -1, 1), (-121, 0))
     gravity, satellite = Field.of(grids, "gravity"), Field.of(grids, "satellite")

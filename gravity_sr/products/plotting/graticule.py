@@ -82,12 +82,17 @@ def draw_graticule(
 
 def _round_values(low: float, high: float, inches: float, letter: float, gap: float) -> np.ndarray:
     """Return at most 9 round numbers of degrees, whose labels stay `gap` inches apart."""
+    outer = None
     for seconds in STEPS_SECONDS:
         step, letters = seconds / 3600, 5 + 3 * (seconds < 3600) + 3 * (seconds < 60)
-        share = step / (high - low)
-        if share >= 0.125 and share * inches >= letters * letter + gap:
+        values = step * np.arange(np.ceil(low / step - 1e-3), np.floor(high / step + 1e-3) + 1)
+        least = (letters * letter + gap) / inches * (high - low)
+        if step >= max(least, (high - low) / 8):
             break
-    return step * np.arange(np.ceil(low / step - 1e-3), np.floor(high / step + 1e-3) + 1)
+        if len(values) > 1 and np.ptp(values) >= least:
+            outer = values[[0, -1]]
+    # One label gives no scale, so two of a finer step are better.
+    return values if len(values) > 1 or outer is None else outer
 
 
 def _label(degrees: float, sides: str) -> str:

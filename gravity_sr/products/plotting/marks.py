@@ -45,7 +45,7 @@ def draw_layer(axes: Axes, layer: Layer, pixels: Pixels, tracks: Tracks | None) 
 
 
 def _draw_contours(axes: Axes, layer: Layer, pixels: Pixels, interval: float) -> None:
-    """Draw every multiple of the interval, and label a few round ones, which are bolder."""
+    """Draw every multiple of the interval, and label a few bolder ones away from the edges."""
     if not np.isfinite(layer.values).any():
         return
     low, high = float(np.nanmin(layer.values)), float(np.nanmax(layer.values))
@@ -73,7 +73,8 @@ def _draw_contours(axes: Axes, layer: Layer, pixels: Pixels, interval: float) ->
     )
     axes.set(xlim=limits[0], ylim=limits[1])
     for text in lines.clabel(levels[named], fontsize=6, inline_spacing=2, fmt=number_text):
-        text.set_path_effects(HALO)
+        share = axes.transLimits.transform(text.get_position())
+        text.set(path_effects=HALO, visible=bool(np.abs(share - 0.5).max() < 0.47))
 
 
 def draw_scale_bar(axes: Axes, frame: Frame) -> None:
