@@ -71,8 +71,8 @@ class Layout:
         tallest = ((page.height or max(TALLEST_CM, 8 * rows)) / CM - top) / rows
         below = TICKS + BAR * page.colour_bars
         tallest -= above + below
-        left = gap = right = 0.4
-        for _ in range(2):  # The labels set the margins, and the margins the room for labels.
+        left, gap, right = 0.4, 0.25, 0.1
+        for _ in range(3):  # The labels set the margins, and the margins the room for labels.
             room = (width - left - right - gap * (columns - 1)) / columns
             across = min(room, tallest / frame.aspect)
             if across * max(frame.aspect, 1) < SMALLEST_MAP_CM / CM:
@@ -80,8 +80,9 @@ class Layout:
             lines = graticule(frame, across)
             wide, tall = (_label_inches(lines, parallels) for parallels in (False, True))
             left = max(tall, wide if curved else 0) + 0.1
-            right = left if curved else wide / 2 + 0.05
-            gap = left + right if curved else wide + 0.12
+            west, east = _overhangs(lines, frame, across)
+            right = left if curved else east + 0.1
+            gap = left + right if curved else max(west + east + 0.15, 0.25)
         across = min((width - left - right - gap * (columns - 1)) / columns, across)
         step = np.array([max(across, min(room, 1.5)) + gap, above + across * frame.aspect + below])
         needed = np.array([left + columns * step[0] - gap + right, top + rows * step[1]])
@@ -103,6 +104,14 @@ class Layout:
 def _label_inches(lines: list[Line], parallels: bool) -> float:
     labels = [line.label for line in lines if line.is_parallel == parallels]
     return LETTER_INCHES * max(map(len, labels), default=4)
+
+
+def _overhangs(lines: list[Line], frame: Frame, across: float) -> tuple[float, float]:
+    """Return the inches by which the longitudes' labels pass a rectangle's two sides."""
+    meridians = [line for line in lines if not line.is_parallel]
+    at = np.interp([line.points[0, 0] for line in meridians], frame.extent[:2], (0, across))
+    half = np.array([len(line.label) for line in meridians]) * LETTER_INCHES / 2
+    return np.max(half - at, initial=0), np.max(at + half - across, initial=0)
 
 
 def sheet(
