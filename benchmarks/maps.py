@@ -20,7 +20,6 @@ from gravity_sr.geometry import Lattice, Region
 from gravity_sr.products.netcdf import write_netcdf
 from gravity_sr.products.overview import assembled, averaged, overview_lattice
 from gravity_sr.products.plotting import draw_map
-from gravity_sr.products.plotting.frame import frame_for, pixels_of
 
 IMPORTING = """
 import time, gravity_sr.workflow.stages.report
@@ -41,8 +40,6 @@ def seconds(degrees: int, count: int, folder: Path) -> dict[str, float | None]:
     readings = pd.DataFrame(places).assign(flag="ok", gridded=False)
 
     def draw() -> None:
-        frame_for.cache_clear()
-        pixels_of.cache_clear()
         overview = assembled(lattice, (averaged(tile, fields, lattice) for tile in tiles))
         draw_map(overview, readings, folder / "map.png", "Simulated")
 

@@ -63,8 +63,8 @@ def plot(
         variable: One for each panel: a name as for `export`, "difference", "sdrl-satellite", or
             another grid. A run's default is the satellite, the result and their difference.
         region: West, east, south and north.
-        limits: The colour range, (low, high). This and the next five but `azimuth` take one value
-            for the panels like the first, or a list with one for each.
+        limits: The colour range, (low, high). This, `palette`, `shade`, `contours` and `label`
+            take one value for the panels like the first, or a list with one for each.
         palette: A matplotlib colormap or its name, or a GMT .cpt file.
         shade: The strength of the shading, from 0 to 1.
         azimuth: Where the light comes from, in degrees.

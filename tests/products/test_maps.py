@@ -14,8 +14,8 @@ from gravity_sr.products.plotting.colours import scale_for
 from gravity_sr.products.plotting.fields import Field
 from gravity_sr.products.plotting.frame import Pixels, frame_for
 from gravity_sr.products.plotting.graticule import graticule
-from gravity_sr.products.plotting.layers import LAND, Panel, Scene, painted
-from gravity_sr.products.plotting.maps import report_maps, standard_panels
+from gravity_sr.products.plotting.layers import LAND, Panel, painted
+from gravity_sr.products.plotting.maps import standard_panels
 from gravity_sr.products.plotting.tracks import Tracks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -128,10 +128,6 @@ def test_no_panel_is_blank():
     gravity, satellite = Field.of(grids, "gravity"), Field.of(grids, "satellite")
     assert len(standard_panels(gravity, satellite)) == 3
     assert len(standard_panels(gravity, gravity)) == 1
-    unchanged = grids.assign(
-        satellite=grids.gravity, sdrl=grids.gravity, ship_distance=0 * grids.gravity + 100
-    )
-    assert list(dict(report_maps(Scene(unchanged), pd.DataFrame()))) == ["gravity"]
 
 
 def test_an_overview_averages_the_cells_that_have_values():

@@ -1,4 +1,4 @@
-"""Maps and charts. Drawing needs no network, no screen and no pyplot."""
+"""Maps. Drawing needs no network, no screen and no pyplot."""
 
 from gravity_sr.products.plotting.maps import draw_map
 

@@ -72,7 +72,7 @@ class Field:
     def of(cls, overview: xr.Dataset, name: str) -> Self:
         """Take a variable of the tiles from evenly spaced `lat` and increasing `lon`."""
         values = overview[name].transpose("lat", "lon").to_numpy().astype(np.float32, copy=False)
-        return cls(values, region_of(overview), CAPTIONS[name])
+        return cls(values, _region_of(overview), CAPTIONS[name])
 
     def less(self, other: Self) -> "Field":
         """Return the difference from a field on the same cells."""
@@ -92,7 +92,7 @@ class Field:
         )
 
 
-def region_of(overview: xr.Dataset) -> Region:
+def _region_of(overview: xr.Dataset) -> Region:
     """Return the outer edges of the cells."""
     (west, east), (south, north) = map(_outer_edges, (overview.lon, overview.lat))
     return Region.from_bounds(west, min(east, west + 360), max(south, -90), min(north, 90))

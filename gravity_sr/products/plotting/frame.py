@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ INSIDE = 1e-9
 """Of a region's width: keeps both ends of a full circle on their own sides of the map."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Frame:
     """`extent` is the left, right, bottom and top of the map, in the projection's own units."""
 
@@ -72,7 +72,6 @@ def edges(region: Region) -> tuple[np.ndarray, np.ndarray]:
     return region.west + share * region.width, region.south + share * (region.north - region.south)
 
 
-@lru_cache(maxsize=1)
 def frame_for(region: Region) -> Frame:
     """Use polar stereographic near a pole, Equal Earth for vast regions, and else Mercator."""
     nearest, farthest = sorted([abs(region.south), abs(region.north)])
@@ -156,9 +155,3 @@ class Pixels:
     def masked(self, values: np.ndarray) -> np.ndarray:
         """Return the values, with NaN outside the region."""
         return np.where(self.inside, values, np.nan)
-
-
-@lru_cache(maxsize=1)
-def pixels_of(frame: Frame, columns: int) -> Pixels:
-    """Cut a frame into pixels. The last are kept, so that several maps share them."""
-    return Pixels(frame, columns)

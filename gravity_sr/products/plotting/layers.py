@@ -4,28 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 from scipy import ndimage
 
 from gravity_sr.products.plotting.colours import Limits, Palette, Scale, scale_for
-from gravity_sr.products.plotting.fields import Field, region_of
-from gravity_sr.products.plotting.frame import Frame, Pixels, frame_for
+from gravity_sr.products.plotting.fields import Field
+from gravity_sr.products.plotting.frame import Pixels
 
 LAND = (219, 219, 219, 255)
 SHADE = 0.3
 """The most that a slope lightens its colour, unless the user says otherwise."""
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A run's overview: its variables on evenly spaced `lat` and increasing `lon`."""
-
-    overview: xr.Dataset
-
-    @property
-    def frame(self) -> Frame:
-        """The projected region, out to the edges of the cells."""
-        return frame_for(region_of(self.overview))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from matplotlib.patches import Polygon
 
 from gravity_sr.errors import GravityError, printable
 from gravity_sr.products.plotting.colour_bar import draw_colour_bar
-from gravity_sr.products.plotting.frame import Frame, pixels_of
+from gravity_sr.products.plotting.frame import Frame, Pixels
 from gravity_sr.products.plotting.graticule import Line, draw_graticule, graticule
 from gravity_sr.products.plotting.layers import Panel, painted
 from gravity_sr.products.plotting.marks import draw_layer, draw_scale_bar
@@ -117,7 +117,7 @@ def _overhangs(lines: list[Line], frame: Frame, across: float) -> tuple[float, f
 def sheet(
     panels: list[Panel], frame: Frame, readings: pd.DataFrame, title: str, page: Page
 ) -> Figure:
-    """Draw the panels, each on its own axes. Call inside `house_style`."""
+    """Draw the panels, each on its own axes. Call inside `map_style`."""
     titles = [panel.field.caption.title for panel in panels]
     if len(panels) > 1:
         titles = [f"({mark}) {text}" for mark, text in zip(ascii_lowercase, titles, strict=False)]
@@ -125,7 +125,7 @@ def sheet(
         titles = [""]
     layout = Layout.of(frame, titles, page, title)
     across, up = layout.map_size
-    pixels = pixels_of(frame, round(across * page.dpi))
+    pixels = Pixels(frame, round(across * page.dpi))
     layers = painted(panels, [pixels] * len(panels), page.azimuth)
     tracks = Tracks.of(readings, frame) if any(panel.tracks for panel in panels) else None
 
@@ -157,7 +157,7 @@ def sheet(
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write the figure in the format of the path's suffix. Call inside `house_style`."""
+    """Write the figure in the format of the path's suffix. Call inside `map_style`."""
     options = {".png": {"compress_level": 1}, ".jpg": {"quality": 92, "subsampling": 0}}
     if path.suffix.lower() in options:
         figure.savefig(path, pil_kwargs=options[path.suffix.lower()])

@@ -1,4 +1,4 @@
-"""Ship tracks, survey grids and flagged readings on a map."""
+"""Ship tracks and survey grids on a map."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,17 +10,9 @@ from matplotlib.axes import Axes
 from gravity_sr.geometry import cartesian_km
 from gravity_sr.products.plotting.frame import Frame
 
-TRACK_BINS, STIPPLE_BINS, FLAG_BINS = 1200, 60, 250
+TRACK_BINS, STIPPLE_BINS, LONE_BINS = 1200, 60, 250
 GAP_KM = 10.0
 """A track's line breaks where its readings are farther apart."""
-
-FLAG_MARKS = {
-    "window": ("5σ rule", "x", "#d7191c"),
-    "reference": ("3σ rule", "+", "#e66101"),
-    "quality": ("poor quality", "1", "#7b3294"),
-    "excluded": ("excluded", ".", "#b8860b"),
-    "uncovered": ("no satellite", ".", "#e7298a"),
-}
 
 
 @dataclass(frozen=True)
@@ -39,7 +31,7 @@ class Tracks:
         reach = frame.region.padded(GAP_KM * frame.is_rectangle)  # Whose axes clip the lines.
         used = (readings["flag"] == "ok").to_numpy() & reach.contains(lon, lat)
         gridded = readings["gridded"].to_numpy(bool)
-        stipple = dots(frame, lon[used & gridded], lat[used & gridded], STIPPLE_BINS)
+        stipple = _dots(frame, lon[used & gridded], lat[used & gridded], STIPPLE_BINS)
         kept = np.flatnonzero(used & ~gridded)
         bins = _bins(frame, lon[kept], lat[kept], TRACK_BINS)
         moved = np.diff(bins, prepend=np.nan) != 0
@@ -53,7 +45,7 @@ class Tracks:
             apart |= np.diff(pd.factorize(readings["cruise"].iloc[kept])[0]) != 0
         lone = kept[(np.r_[True, apart] & np.r_[apart, True])[: len(kept)]]
         lines = np.insert(points, np.flatnonzero(apart) + 1, np.nan, axis=0)
-        return cls(lines, np.vstack([stipple, dots(frame, lon[lone], lat[lone], FLAG_BINS)]))
+        return cls(lines, np.vstack([stipple, _dots(frame, lon[lone], lat[lone], LONE_BINS)]))
 
     def draw(self, axes: Axes, colour: str) -> None:
         """Draw on axes in the frame's coordinates."""
@@ -64,7 +56,7 @@ class Tracks:
             axes.plot(*self.dots.T, "o", markersize=0.9, markeredgewidth=0, gid="dots", **look)
 
 
-def dots(frame: Frame, lon: np.ndarray, lat: np.ndarray, across: int) -> np.ndarray:
+def _dots(frame: Frame, lon: np.ndarray, lat: np.ndarray, across: int) -> np.ndarray:
     """Return map positions (n, 2), one for each occupied bin of about `across` by `across`."""
     inside = frame.region.contains(lon, lat)
     lon, lat = lon[inside], lat[inside]
@@ -77,21 +69,3 @@ def _bins(frame: Frame, lon: np.ndarray, lat: np.ndarray, across: int) -> np.nda
     column = ((region.unwrap(lon) - region.west) / region.width * across / stretch).astype(int)
     row = ((lat - region.south) / (region.north - region.south) * across * stretch).astype(int)
     return row * (column.max(initial=0) + 1) + column
-
-
-def draw_flags(axes: Axes, frame: Frame, readings: pd.DataFrame) -> None:
-    """Mark the readings that were flagged, held out or readmitted, with a legend above the map."""
-    lon, lat = readings["lon"].to_numpy(float), readings["lat"].to_numpy(float)
-    groups = [
-        (readings.fold == "holdout", "held out", ".", "#9aa5b1"),
-        *((readings.flag == flag, *mark) for flag, mark in FLAG_MARKS.items()),
-        (readings.readmitted, "readmitted", ".", "#008837"),
-    ]
-    for members, label, marker, colour in groups:
-        chosen = members.to_numpy(bool)
-        if len(places := dots(frame, lon[chosen], lat[chosen], FLAG_BINS)):
-            axes.plot(*places.T, marker, color=colour, markersize=3.5, mew=0.7, label=label)
-    if axes.get_legend_handles_labels()[0]:
-        spacing = {"handletextpad": 0, "columnspacing": 0.5, "labelspacing": 0.1, "borderpad": 0.2}
-        box = {"frameon": True, "edgecolor": "none", "framealpha": 0.85}
-        axes.legend(loc="upper right", ncols=2, fontsize=7, **spacing, **box)
