@@ -21,6 +21,7 @@ from gravity_sr.products.plotting.own_axes import axes_in, draw_on
 from gravity_sr.products.plotting.sheet import CM, save, sheet
 from gravity_sr.products.plotting.sources import Grids, Tiles
 from gravity_sr.products.plotting.style import map_style
+from gravity_sr.products.readings import READINGS, read_readings
 from gravity_sr.products.tiles import Mosaic
 from gravity_sr.workflow.locating import PathLike, as_path, new_file
 from gravity_sr.workflow.recipe.section import as_list, parse_region
@@ -97,9 +98,13 @@ def plot(
         panels = [replace(panel, tracks=bool(tracks)) for panel in panels]
     looks = {"limits": limits, "palette": palette, "shade": shade, "contours": contours}
     panels = styled(panels, **looks, label=label)
-    if tracks and readings is None and not isinstance(source, Tiles):
-        raise GravityError("tracks: a grid has none; draw the run's folder, or give `readings`")
-    ships = _ships(source, readings) if any(panel.tracks for panel in panels) else pd.DataFrame()
+    if readings is None and any(panel.tracks for panel in panels):
+        readings = _own_readings(source)
+    if readings is None and tracks:
+        raise GravityError(
+            f"tracks: draw a run's folder that has its {READINGS}, or in Python give `readings`"
+        )
+    ships = pd.DataFrame() if readings is None else _ships(readings)
     if axes:
         draw_on(axes, panels, region, ships, page)
         if title:
@@ -162,12 +167,14 @@ def _panels(source: Tiles | Grids, variables: list, region: Region, cells: int) 
     return [Panel(field(variable)) for variable in variables]
 
 
-def _ships(source: Tiles | Grids, readings: pd.DataFrame | None) -> pd.DataFrame:
-    """Return the readings to draw, with the columns that `Tracks` takes."""
-    if readings is None:
-        if not isinstance(source, Tiles):
-            return pd.DataFrame()
-        readings = Result(source.mosaic.folder).readings
+def _own_readings(source: Tiles | Grids) -> pd.DataFrame | None:
+    if isinstance(source, Tiles) and (path := source.mosaic.folder / READINGS).exists():
+        return read_readings(path)
+    return None
+
+
+def _ships(readings: pd.DataFrame) -> pd.DataFrame:
+    """Return the readings with the columns that `Tracks` takes."""
     if not isinstance(readings, pd.DataFrame) or not {"lon", "lat"} <= set(readings):
         raise GravityError("readings: expected a DataFrame with the columns lon and lat")
     gridded = False

@@ -49,7 +49,7 @@ def new_axes(projection=None):
 
 
 def words(data, folder, **options):
-    options = {"tracks": False, "dpi": 60, "overwrite": True} | options
+    options = {"dpi": 60, "overwrite": True} | options
     return plot(data, folder / "a.svg", **options).read_text(encoding="utf-8")
 
 
@@ -134,7 +134,7 @@ def test_the_scale_bar_is_as_long_as_it_says(run):
 
 
 def test_a_figure_has_the_size_asked_for_and_real_fonts(run, tmp_path):
-    path = plot(run, tmp_path / "a.png", tracks=False, size=(12.7, 7.62), dpi=100)
+    path = plot(run, tmp_path / "a.png", size=(12.7, 7.62), dpi=100)
     with Image.open(path) as image:
         assert image.size == (500, 300)
     pdf = plot(run, tmp_path / "a.pdf", variable="gravity", size=8.89, dpi=50).read_bytes()
@@ -195,6 +195,7 @@ def test_the_command_takes_the_options(run, tmp_path):
         ({"size": 600}, "size: expected a width in cm"),
         ({"size": 3}, "too small for 3 panels"),
         ({"size": 200, "dpi": 1000}, "million pixels"),
+        ({"tracks": True}, "tracks: draw a run's folder that has its readings.txt"),
         ({"columns": 0}, "columns: expected"),
         ({"tracks": True, "readings": [1, 2]}, "readings: expected a DataFrame"),
     ],
