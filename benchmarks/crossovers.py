@@ -21,8 +21,8 @@ from gravity_sr.ships.crossovers import GAP_KM, LEAST_ANGLE, LEAST_LOOP_KM
 from gravity_sr.ships.ranking import crossover_table, within
 
 SRI_LANKA = Region(78.5, 83, 4, 8)
-SAME_KM = 2.0
-"""Two crossovers are one if both passes are this close along their tracks."""
+SAME_KM = 0.5
+"""Two crossovers of the same cruises are one if they are this close."""
 
 
 def real_tracks(folder: Path, region: Region | None) -> pd.DataFrame:
@@ -68,24 +68,25 @@ def x2sys(readings: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 
 
 def agreement(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]:
-    """Match the two tables. `eligible` leaves out what we do: shallow angles and tight loops."""
+    """Match the two tables. `eligible` leaves out, by GMT's figures, shallow angles and loops."""
     ours, theirs = _ordered(ours), _ordered(theirs)
-    keys = [t[["cruise_a", "cruise_b", "km_a", "km_b"]] * [1e3, 1e3, 1, 1] for t in (ours, theirs)]
-    apart, match = KDTree(keys[1]).query(keys[0], p=np.inf)
+    keys = [np.c_[cartesian_km(t.lon, t.lat), t.cruise_a, t.cruise_b] for t in (ours, theirs)]
+    apart, match = KDTree(keys[1]).query(keys[0])
     found, twin = ours[apart < SAME_KM], theirs.iloc[match[apart < SAME_KM]]
     loop = (theirs.cruise_a == theirs.cruise_b) & (theirs.km_b - theirs.km_a < LEAST_LOOP_KM)
     eligible = ((theirs.angle > LEAST_ANGLE) & ~loop).to_numpy()
     mgal = np.abs(found.raw_difference.to_numpy() - twin.raw_difference.to_numpy())
-    offset = cartesian_km(found.lon, found.lat) - cartesian_km(twin.lon, twin.lat)
     return {
         "ours": len(ours),
         "gmt": len(theirs),
+        "ours_between_cruises": int((ours.cruise_a != ours.cruise_b).sum()),
+        "gmt_between_cruises": int((theirs.cruise_a != theirs.cruise_b).sum()),
         "gmt_eligible": int(eligible.sum()),
         "ours_that_gmt_has": len(found) / len(ours),
         "eligible_that_we_have": float(
-            np.mean(KDTree(keys[0]).query(keys[1][eligible], p=np.inf)[0] < SAME_KM)
+            np.mean(KDTree(keys[0]).query(keys[1][eligible])[0] < SAME_KM)
         ),
-        "median_metres_apart": 1000 * float(np.median(np.linalg.norm(offset, axis=1))),
+        "median_metres_apart": 1000 * float(np.median(apart)),
         "median_mgal_apart": float(np.median(mgal)),
         "95_percent_within_mgal": float(np.percentile(mgal, 95)),
     }

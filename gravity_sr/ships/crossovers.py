@@ -67,26 +67,55 @@ def find_crossovers(readings: pd.DataFrame) -> pd.DataFrame:
     """
     rows, position, cruise = _vertices(readings)
     a, b = _close_segments(position, cruise).T
-    step_a, step_b = position[a + 1] - position[a], position[b + 1] - position[b]
-    normal = np.cross(step_a, step_b)
-    area = np.maximum((normal**2).sum(axis=1), 1e-30)
-    share_a, share_b = (
-        (np.cross(position[b] - position[a], step) * normal).sum(axis=1) / area
-        for step in (step_b, step_a)
-    )
+    shares, sine = _meeting(position[np.array([[a, a + 1], [b, b + 1]])])
     along = readings.along_km.to_numpy(float)[rows]
-    sine = np.sqrt(area / (step_a**2).sum(axis=1) / (step_b**2).sum(axis=1))
     keep = (sine > np.sin(np.radians(LEAST_ANGLE))) & (
         (cruise[a] != cruise[b]) | (along[b] - along[a] > LEAST_LOOP_KM)
     )
-    for share in (share_a, share_b):
-        keep &= (share >= -1e-3) & (share < 1 - 1e-3)
-    x, y, z = (position[a] + share_a[:, None] * step_a)[keep].T
+    keep &= ((shares >= -1e-3) & (shares < 1 - 1e-3)).all(axis=0)
+    ends = rows[np.array([[a, a + 1], [b, b + 1]])[..., keep]]
+    (x, y, z), passes = _narrowed(readings.lon.to_numpy(), readings.lat.to_numpy(), ends)
     table = {"lon": np.degrees(np.arctan2(y, x)), "lat": np.degrees(np.arctan2(z, np.hypot(x, y)))}
-    for side, first, share in (("a", a[keep], share_a[keep]), ("b", b[keep], share_b[keep])):
-        table[f"cruise_{side}"] = readings.cruise.iloc[rows[first]].to_numpy()
-        table[f"row_{side}"] = rows[first] + share.clip(0) * (rows[first + 1] - rows[first])
+    for side, first, row in zip("ab", ends[:, 0], passes, strict=True):
+        table |= {f"cruise_{side}": readings.cruise.iloc[first].to_numpy(), f"row_{side}": row}
     return pd.DataFrame(table)
+
+
+def _meeting(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where two segments' lines meet, as shares (2, m) of each, and their angle's sine.
+
+    `ends` is (2 segments, 2 ends, m, 3) in km.
+    """
+    steps = ends[:, 1] - ends[:, 0]
+    normal = np.cross(*steps)
+    area = np.maximum((normal**2).sum(axis=1), 1e-30)
+    shares = (np.cross(ends[1, 0] - ends[0, 0], steps[::-1]) * normal).sum(axis=2) / area
+    return shares, np.sqrt(area / np.maximum((steps**2).sum(axis=2).prod(axis=0), 1e-24))
+
+
+def _narrowed(lon: np.ndarray, lat: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Halve thinned segments, given as rows (2 passes, 2 ends, m), down to single steps.
+
+    Return each crossing's position (3, m) and fractional rows (2, m) on the tracks as sailed.
+    """
+    while True:
+        first, last = ends[:, 0], ends[:, 1]
+        middle = (first + last) // 2
+        halves = np.array([[first, np.maximum(middle, first + 1)], [middle, last]])
+        tried = np.array([[halves[i, :, 0], halves[j, :, 1]] for i in (0, 1) for j in (0, 1)])
+        found = [_nearest(cartesian_km(lon[rows], lat[rows])) for rows in tried]
+        shares, places, apart = map(np.array, zip(*found, strict=True))
+        best, each = apart.argmin(axis=0), np.arange(ends.shape[-1])
+        ends = np.moveaxis(tried[best, :, :, each], 0, -1)
+        if (ends[:, 1] - ends[:, 0] == 1).all():
+            return places[best, each].T, ends[:, 0] + shares[best, :, each].T
+
+
+def _nearest(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `_meeting`'s shares held to the segments, the first's point there, and km apart."""
+    shares = _meeting(ends)[0].clip(0, 1)
+    a, b = ends[:, 0] + shares[..., None] * (ends[:, 1] - ends[:, 0])
+    return shares, a, np.linalg.norm(a - b, axis=1)
 
 
 def crossover_errors(crossovers: pd.DataFrame, values: ArrayLike) -> np.ndarray:

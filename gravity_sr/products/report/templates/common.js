@@ -105,7 +105,8 @@ function extremes(rows, x, y, step) {
   const close = () => {
     if (!Number.isNaN(bin)) kept.push(...(low === high ? [low] : low < high ? [low, high] : [high, low]));
   };
-  for (const i of rows) {
+  for (let k = 0; k < rows.length; k++) {
+    const i = rows[k];
     if (Number.isNaN(y[i])) continue;
     const here = step > 0 ? Math.floor(x[i] / step) : i;
     if (here !== bin) {

@@ -74,9 +74,9 @@ function drawMap() {
 }
 
 function drawProfile() {
-  const { x, state, gridded } = cruise, [first, end] = inSpan();
+  const { x, gridded } = cruise, [first, end] = inSpan();
   const pixels = Math.max(profile.clientWidth, 300), step = end - first > pixels ? (span[1] - span[0]) / pixels : 0;
-  const visible = Int32Array.from({ length: end - first }, (_, k) => first + k);
+  const visible = cruise.rows.subarray(first, end);
   const trace = (y, rows, yaxis, more) => {
     const kept = extremes(rows, x, y, step), gap = Math.max(stored.gap_km, 2 * step);
     const points = kept.flatMap((i, k) => k && x[i] - x[kept[k - 1]] > gap ? [null, i] : [i]);
@@ -95,7 +95,7 @@ function drawProfile() {
     trace(cruise.level, visible, "y2", { name: "offset and drift removed", ...pen(AMBER, 2.2) }),
   ];
   for (const [code, mark] of MARKS.entries()) {
-    const rows = mark ? visible.filter((i) => state[i] === code) : [];
+    const rows = cruise.marked[code].filter((i) => i >= first && i < end);
     if (!rows.length) continue;
     const look = { name: states[code], mode: "markers", marker: { symbol: mark[0], color: mark[1], size: 6, line: { width: mark[0] === "circle" ? 0 : 1.3 } } };
     traces.push(trace(cruise.ship, rows, "y", look), trace(cruise.misfit, rows, "y2", { ...look, showlegend: false }));
@@ -148,6 +148,7 @@ async function zoom(from = cruise.x[0], to = cruise.x.at(-1), margin = 0.01) {
   span = [from - extra, to + extra];
   writeRule();
   await drawProfile();
+  await new Promise((resume) => setTimeout(resume, 30)); // The profile shows while the map is drawn.
   await drawMap();
   document.body.dataset.drawn = "all";
 }
@@ -186,6 +187,9 @@ async function choose(number, aroundKm) {
   if (wanted !== number) return;
   const misfit = columns.ship.map((value, i) => value + columns.level[i] - columns.satellite[i]);
   cruise = { ...columns, number, gridded, misfit, x: gridded ? columns.km.map((_, i) => i + 1) : columns.km };
+  cruise.rows = new Int32Array(misfit.length).map((_, i) => i);
+  cruise.marked = MARKS.map(() => []);
+  columns.state.forEach((code, i) => code && cruise.marked[code].push(i));
   cruise.passes = passesOf(cruise);
   cruise.visits = stored.has_region ? visitsOf(cruise) : [];
   rowsOfTable.forEach((row, k) => row.setAttribute("aria-selected", k === number));

@@ -49,7 +49,7 @@ await draw("histogram", () => [
 for (const [number, profile] of data.profiles.entries()) {
   const km = profile.along_km, step = (km.at(-1) - km[0]) / 600;
   const thinned = (y) => {
-    const rows = extremes(km.keys(), km, y, step);
+    const rows = extremes(indices(km.length), km, y, step);
     return { x: rows.map((i) => km[i]), y: rows.map((i) => y[i]) };
   };
   await draw(`profile-${number}`, () => [
