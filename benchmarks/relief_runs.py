@@ -21,6 +21,7 @@ def run(full: bool) -> dict:
             "first": (Region(-140, -139, -40, -39), floor),
             "without": (small, {}),
             "with": (small, floor),
+            "without, 4 x area": (large, {}),
             "with, 4 x area": (large, floor),
         }
         rows = {
@@ -30,6 +31,9 @@ def run(full: bool) -> dict:
     table = pd.DataFrame(rows).T.drop("first")
     print(table.round(2).to_string())
     return {
-        "with_over_without": table.cpu_seconds["with"] / table.cpu_seconds["without"],
+        "with_over_without": [
+            table.cpu_seconds[f"with{size}"] / table.cpu_seconds[f"without{size}"]
+            for size in ("", ", 4 x area")
+        ],
         "memory_at_four_times_the_area": table.peak_gb["with, 4 x area"] / table.peak_gb["with"],
     }
