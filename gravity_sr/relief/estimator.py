@@ -82,7 +82,9 @@ class Relief:
         sounded, _ = panel.raster(np.nan_to_num(self.seafloor.sounded(panel.source), nan=1))
         trusted = smoothstep(blurred(sounded, SOUNDED_KM) / SOUNDED_SHARE) * (known & seen)
         gravity = relief_mgal(elevation, CELL_KM, CELL_KM)
-        return np.array(weighed(satellite, gravity, elevation, trusted, sea), np.float32)
+        return np.array(
+            weighed(satellite, gravity, elevation, trusted, sea, bool(self._detail)), np.float32
+        )
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,11 @@ LONGEST_KM = 100.0
 FINE_KM = 6.5
 """Cells of 1′ give the waves longer than this, and `detail` gives the others."""
 RIM_CELLS = 14
-EDGE_KM = 3.0
+EDGE_KM = 5.0
 """The sigma over which the term fades where the depths end."""
+TEXTURE_KM, SMOOTH = 9.0, 0.006
+"""Predicted depths lack waves under this length. Sounded ones have more than this share of the
+power that they have at two to four times the length."""
 
 SHORT_KM, BROAD_KM = 24.0, 45.0
 """The weight is judged on the satellite's waves under the first, and its noise under the second."""
@@ -30,6 +33,8 @@ MOST_WEIGHT = 1.4
 STEEP, SLOPE_KM = 0.055, 6.0
 """A misplaced sounding errs by the slope, here in metres per metre under that Gaussian. Relief
 that is this steep, and that the satellite does not bear out, has half of its weight."""
+BLUNDER = 1.5
+"""Unexplained relief also has half of it where the remainder is this many times the usual."""
 
 NOISY_OCTAVE = 1.8
 """A grid is filtered because it is noisy, and is so up to this many times the filter's length."""
@@ -53,8 +58,8 @@ class Weighed(NamedTuple):
 
     term: np.ndarray
     """The mGal that the relief adds to the satellite."""
-    overlap: np.ndarray
-    """The share of a network's correction that the term already holds."""
+    explained: np.ndarray
+    """The share of the satellite's short waves that the relief explains."""
     detail_mgal: np.ndarray
     """The local RMS of the relief that the satellite misses. Predicted depths have none."""
     fine_weight: np.ndarray
@@ -64,11 +69,18 @@ class Weighed(NamedTuple):
     cover: np.ndarray
     """1 where there are depths to go by, and 0 away from them."""
 
+    def network_share(self, error: np.ndarray) -> np.ndarray:
+        """Return the share of a network's correction that the term does not already hold.
+
+        `error` is the standard error without the relief, in mGal.
+        """
+        sounded = 1 - 1 / (1 + (self.detail_mgal / error / SOUNDED_DETAIL) ** 2)
+        return 1 - OVERLAP * self.explained**2 * sounded
+
     def variance_factor(self, error: np.ndarray) -> np.ndarray:
-        """Return what the term does to the variance of a prior with that error in mGal."""
-        detail = (self.detail_mgal / error) ** 2
-        sounded = detail / (detail + SOUNDED_DETAIL**2)
-        return 1 - FORESEEN * self.overlap * sounded + DEPTH_ERROR * detail
+        """Return what the term does to the square of that error."""
+        left = 1 - FORESEEN * (1 - self.network_share(error))
+        return left + DEPTH_ERROR * (self.detail_mgal / error) ** 2
 
 
 @dataclass(frozen=True)
@@ -107,35 +119,41 @@ def weighed(
     elevation_m: np.ndarray,
     trusted: np.ndarray,
     sea: np.ndarray,
+    detailed: bool = False,
 ) -> Weighed:
     """Weigh the relief's gravity against the satellite, both in mGal and without holes.
 
     `trusted` is 1 where both are known and the depths may be soundings, and else 0.
+    `detailed` says that the waves that are too short for these cells will be added.
     """
     cycles, rim = frequencies(satellite.shape), _rim(satellite.shape)
     shorter = -np.expm1(-((cycles * LONGEST_KM) ** 2))
     satellite, relief = both = [filtered(raster, shorter) * rim for raster in (satellite, relief)]
-    cover = smoothstep(2 * blurred(trusted, EDGE_KM) - 0.6)
-    window = rim * smoothstep(2 * blurred(trusted * sea, 2 * EDGE_KM) - 1)
-    admittance = Admittance.of(satellite, relief, window)
+    within, textured = blurred(trusted, EDGE_KM), _textured(elevation_m)
+    cover = smoothstep(1.2 * within - 0.05)
+    window = rim * smoothstep(2 * blurred(trusted * sea, EDGE_KM) - 1)
+    admittance = Admittance.of(satellite, relief, window * textured**4)
     passed, coarse = admittance.at(cycles), coarse_share(cycles)
     short, broad = (_Band.of(both, window, passed, km) for km in (SHORT_KM, BROAD_KM))
 
     weight = _local_weight(short, admittance.weight)
-    believed = cover * weight * _well_placed(short, weight, elevation_m)
-    missed = believed * filtered(relief, (1 - passed) * coarse)
+    believed = weight * _well_placed(short, weight, elevation_m)
+    missed = cover * believed * filtered(relief, (1 - passed) * coarse)
+    fine_weight = smoothstep(1.5 * within - 0.45) * believed * detailed
+    # The detail comes whole, so what the satellite has of it is taken off here.
+    missed -= fine_weight * filtered(relief, passed * (1 - coarse))
 
     signal, remainder = broad.explained(weight, AROUND_KM), broad.remainder(weight, AROUND_KM)
     explained = signal / (signal + remainder)
     noisy = 1 - admittance.at(cycles * NOISY_OCTAVE, rings=5)
     undiluted = weight * (1 + DILUTION * (1 - explained))
     noise = filtered(satellite, noisy) - undiluted * filtered(relief, passed * noisy)
-    noise *= cover * _noise_share(signal, remainder, window)
+    noise *= cover * textured * _noise_share(signal, remainder, window)
     return Weighed(
         missed - noise,
-        OVERLAP * cover * explained**2,
+        cover * explained * textured,
         np.sqrt(mean_square(missed, PLACE_KM) + 1e-4) - 0.01,
-        believed * (1 - admittance.passed[-1].item()),
+        fine_weight,
         cover * filtered(relief - satellite, coarse * -np.expm1(-((cycles * BROAD_KM) ** 2))),
         cover,
     )
@@ -147,6 +165,20 @@ def _rim(shape: tuple[int, ...]) -> np.ndarray:
         smoothstep(np.minimum(np.arange(size), np.arange(size)[::-1]) / RIM_CELLS) for size in shape
     )
     return np.outer(north, east).astype(np.float32)
+
+
+def _textured(elevation_m: np.ndarray) -> np.ndarray:
+    """Return 1 where the depths look sounded, and 0 where they look predicted.
+
+    Predicted depths are a filtered copy of a satellite grid, so they hide its filter.
+    """
+    cycles = frequencies(elevation_m.shape) * TEXTURE_KM
+    kept = [np.exp(-((cycles * factor) ** 6)) for factor in (1, 1.6, 4.4)]
+    short, long = (
+        mean_square(filtered(elevation_m, band), PLACE_KM)
+        for band in (1 - kept[0], kept[1] - kept[2])
+    )
+    return 1 - 1 / (1 + (short / (SMOOTH * long + 0.1)) ** 2)
 
 
 def _local_weight(band: _Band, overall: float) -> np.ndarray:
@@ -170,7 +202,8 @@ def _well_placed(band: _Band, weight: np.ndarray, elevation_m: np.ndarray) -> np
     north, east = np.gradient(blurred(elevation_m, SLOPE_KM), 1000 * CELL_KM)
     remainder = band.remainder(weight, PLACE_KM)
     unexplained = remainder / (remainder + band.explained(np.float32(1), PLACE_KM))
-    return 1 / (1 + (unexplained * (north**2 + east**2) / STEEP**2) ** 2)
+    unusual = remainder / band.remainder(weight, SCALES[0][0]) / BLUNDER
+    return 1 / (1 + (unexplained * ((north**2 + east**2) / STEEP**2 + unusual)) ** 2)
 
 
 def _noise_share(signal: np.ndarray, remainder: np.ndarray, window: np.ndarray) -> np.ndarray:

@@ -139,8 +139,9 @@ class Prior:
         layers = blended(block, self._panel, len(LAYERS))
         if self.relief_:
             found = self.relief_.layers(block)
-            layers[[CORRECTION, GAIN]] *= 1 - found.overlap
-            layers[LOG_ERROR] += np.log(found.variance_factor(np.exp(layers[LOG_ERROR]))) / 2
+            error = np.exp(layers[LOG_ERROR])
+            layers[[CORRECTION, GAIN]] *= found.network_share(error)
+            layers[LOG_ERROR] += np.log(found.variance_factor(error)) / 2
         return layers
 
     def _panel(self, panel: Panel) -> np.ndarray:
