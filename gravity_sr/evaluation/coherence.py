@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.interpolate import CubicSpline
 
 from gravity_sr.geometry import cartesian_km
 
@@ -162,6 +161,8 @@ def _evenly_spaced(along_km: np.ndarray, values: np.ndarray) -> np.ndarray:
     The first three columns are the position. For each of the others, a further column holds what
     the linear interpolation adds to a smooth curve.
     """
+    from scipy.interpolate import CubicSpline
+
     step = ((along_km - along_km[0]) // STEP_KM).astype(int)
     count = np.bincount(step)
     km, *means = (

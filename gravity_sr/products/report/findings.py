@@ -9,7 +9,7 @@ from gravity_sr.products.report.wording import counted
 
 TIMES_USUAL, NOTABLE_MGAL, POOR_MGAL = 1.5, 2.0, 10.0
 """A score needs attention from this many times the median, if notable, and always if poor."""
-MANY_FLAGGED = 0.1
+MANY_FLAGGED, LEAST_CROSSOVERS = 0.1, 3
 
 
 def ranked(cruises: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -29,6 +29,8 @@ def concerns(cruises: list[dict[str, Any]]) -> dict[str, str]:
             said.append(f"It is {quality['misfit_mgal']:.1f} mGal RMS off the satellite")
             if count := quality["crossovers"]:
                 said[0] += f", and {quality['crossover_mgal']:.1f} at {counted(count, 'crossover')}"
+            if count >= LEAST_CROSSOVERS and quality["crossover_mgal"] < quality["misfit_mgal"] / 2:
+                said.append("The ships agree, so this may be geology that the satellite misses")
         if quality["flagged_share"] > MANY_FLAGGED:
             said.append(f"The filters flag {quality['flagged_share']:.0%} of its track")
         if said:
@@ -48,7 +50,7 @@ def district_findings(district: dict[str, Any]) -> str:
         _range_of_errors(ship_errors(district)),
     ]
     if weights["inpainting"]:
-        said.append(f"Inpainting replaces {weights['inpainting']:.0%} of the prior's correction.")
+        said.append(f"Inpainting replaces {weights['inpainting']:.0%} of the network's part.")
     if district["sslmf_ran"]:
         share = f"{weights['sslmf']:.0%}" if weights["sslmf"] >= 0.005 else "none"
         said.append(f"SSLMF earned {share} of the result.")

@@ -100,10 +100,10 @@ def _change(ratio: float | None) -> str:
 
 
 def shown(value: object, form: str = ".2f") -> str:
-    """Format a number, or give a dash where there is none."""
+    """Format a number, never as -0.0, or give a dash where there is none."""
     if value is None or (isinstance(value, float) and not isfinite(value)):
         return "–"
-    return format(value, form)
+    return format(value, form.replace(".", "z."))
 
 
 def counted(count: int, noun: str) -> str:

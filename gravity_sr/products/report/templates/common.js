@@ -35,7 +35,7 @@ const short = (text, most = 24) => plain([...text].length > most ? [...text].sli
 const indices = (count) => Array.from({ length: count }, (_, i) => i);
 
 const axis = (title, more) => ({
-  title: { text: title, standoff: 6 }, automargin: true, zeroline: false, showline: true,
+  title: { text: title, standoff: 6, font: { size: 13 } }, automargin: true, zeroline: false, showline: true,
   linecolor: "#7b8794", gridcolor: "#eef1f4", ticks: "outside", exponentformat: "none", ...more,
 });
 

@@ -35,11 +35,11 @@ function crossoverText(i) {
 }
 
 function readingText(i) {
-  const { km, time, lon, lat, ship, satellite, state, gridded } = cruise;
+  const { km, time, lon, lat, ship, satellite, depth, state, gridded } = cruise;
   const when = [gridded ? "" : `km ${km[i].toFixed(3)}`, time && !Number.isNaN(time[i]) ? `${timeText(time[i])} UTC` : ""];
   return [
     `<b>${when.filter(Boolean).join(" · ") || "grid node"}</b>`,
-    `lon ${lon[i].toFixed(5)}, lat ${lat[i].toFixed(5)}`,
+    `lon ${((lon[i] + 540) % 360 - 180).toFixed(5)}, lat ${lat[i].toFixed(5)}` + (depth?.[i] ? `, depth ${depth[i]} m` : ""),
     `levelled ${ship[i].toFixed(1)}, satellite ${Number.isNaN(satellite[i]) ? "none" : satellite[i].toFixed(1)} mGal`,
     states[state[i]],
   ].join("<br>");
@@ -114,7 +114,7 @@ function drawProfile() {
       range: [...span], anchor: cruise.depth ? "y3" : "y2", separatethousands: false,
       showspikes: true, spikemode: "across", spikethickness: 1, spikedash: "dot", spikecolor: GREY,
     }),
-    yaxis: panel("levelled anomaly, mGal", [middle + 0.02, 1]),
+    yaxis: panel("levelled<br>anomaly, mGal", [middle + 0.02, 1]),
     yaxis2: panel("ship − satellite before<br>levelling, mGal", [floor, middle - 0.02], { zeroline: true, zerolinecolor: SKY }),
     ...(cruise.depth && { yaxis3: panel("depth, m", [0, floor - 0.04], { autorange: "reversed", nticks: 4 }) }),
     shapes: cruise.visits.map(([x0, x1]) => ({ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", fillcolor: "#fdf6dd", line: { width: 0 } })),
