@@ -78,7 +78,7 @@ def test_a_user_finds_the_bad_cruise_zooms_and_gets_a_rule_that_works(
     assert (names[0], sorted(names[1:])) == (HOSTILE_NAME, ["N0", "N1", "N2"])
     assert page.locator("#name").text_content() == HOSTILE_NAME
     assert HOSTILE_NAME[:24] + "…" in page.locator("#map .annotation").all_text_contents()
-    assert page.locator("#x, #map a, #profile a").count() == 0
+    assert page.locator("#x, svg a").count() == 0
 
     readings = cleaned.readings.groupby("cruise").get_group(as_word(HOSTILE_NAME))
     spike = readings.iloc[SPIKE]

@@ -171,7 +171,7 @@ class Account:
 
 
 def _box(region: Region) -> str:
-    east = region.east - 360 * (region.east > 180)
-    west, east = (f"{abs(lon):g}°{'EW'[lon < 0]}" for lon in (region.west, east))
+    edges = region.west, region.east - 360 * (region.east > 180)
+    west, east = (f"{abs(lon):g}°{'EW'[lon < 0]}" for lon in edges)
     south, north = (f"{abs(lat):g}°{'NS'[lat < 0]}" for lat in (region.south, region.north))
     return f"{west}–{east}, {south}–{north}"
