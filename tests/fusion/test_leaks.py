@@ -56,10 +56,9 @@ def test_the_stretches_that_score_a_model_do_not_change_its_labels(sea, ship):
     ships = pd.concat(
         [ship, sea.ship([(-120, -90), (120, 90)], "b", 2, drift=8)], ignore_index=True
     )
-    settings = {"cleaning": {"filters": False}}
-    before = sea.clean(ships, **settings)
+    before = sea.clean(ships)
     scored = before.fold == "reporting"
-    after = sea.clean(spoilt(ships, scored, 2), **settings)
+    after = sea.clean(spoilt(ships, scored, 2))
     assert 0.2 < scored.mean() < 0.3
     assert rms((after.levelled - before.levelled)[~scored]) > 0.1
     for name in "ab":
