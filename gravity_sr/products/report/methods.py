@@ -44,7 +44,7 @@ class Account:
             "Collocation": fused
             and "Spreads what is left at the ships by least squares, allowing for their errors.",
             "SSLMF": self.sslmf
-            and "A small network, fitted here, that fuses the prior and the ships; a second opinion.",
+            and "A small network, fitted here, that fuses prior and ships: a second opinion.",
             "Result": "The prior"
             + fused * " with what the ships add, which fades out within about 40 km of them"
             + ": the variable gravity.",
