@@ -2,7 +2,7 @@ const { chart, crossovers } = await unpacked({ chart: stored.chart, crossovers: 
 const { names, states } = stored;
 const [map, profile] = ["map", "profile"].map((id) => document.getElementById(id));
 const rowsOfTable = [...document.querySelectorAll("#ranking tbody tr")];
-const MOST_CROSSOVERS = 2000;
+const MOST_CROSSOVERS = 300;
 /** How each state but "used" is marked: its symbol and colour. */
 const MARKS = [null, ["y-down-open", PINK], ["circle", "#b8b8b8"], ["circle", SKY], ["x-thin-open", "#a50f15"], ["x-thin-open", "#e31a1c"], ["circle-open", GREEN]];
 const CONFIG = { responsive: true, displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "toImage"]] };
