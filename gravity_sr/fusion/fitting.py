@@ -1,6 +1,7 @@
 """Fit one district: the covariance, the networks, the weights on them, then the field."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from gravity_sr.fusion.validation import LEAST_SAMPLES, UNTRAINED_GROUP, HeldOut
 from gravity_sr.fusion.weights import Weights
 from gravity_sr.geometry.fields import Fields
 from gravity_sr.geometry.windows import filled, smoothstep
-from gravity_sr.relief.estimator import ReliefAlone
 from gravity_sr.sdrl.prior import Prior
 
 if TYPE_CHECKING:
@@ -52,12 +52,16 @@ def fit_district(
     residual = misfit - survey.correction
     covariance = fit_covariance(samples, residual, survey.stated_errors())
     inpainting = Inpainting.of(fields.satellite, plane, raster) if methods.inpainting else None
+    read_low = fields.reference.read
+    if prior.relief_:
+        read_low = partial(prior.relief_.alone, fields.reference)
+        if inpainting is not None:
+            inpainting = replace(inpainting, displaced=raster.resampled(prior.displaced, plane))
 
     sslmf = reference = None
     untrained = samples.group == UNTRAINED_GROUP
     if methods.sslmf and untrained.any() and np.sum(~untrained) >= LEAST_SAMPLES:
-        field = ReliefAlone(prior.relief_, fields.reference) if prior.relief_ else fields.reference
-        reference = raster.holding(filled(raster.sampled(field, plane)))
+        reference = raster.holding(filled(raster.resampled(read_low, plane)))
         low = reference.at(plane.project(readings.lon, readings.lat))
         survey = replace(survey, readings=survey.readings.assign(reference=low))
         sslmf = _trained_sslmf(survey, untrained[survey.member], methods.device)
@@ -66,6 +70,7 @@ def fit_district(
     if held_out.is_enough:
         weights = held_out.chosen(weights, inpainting is not None, sslmf is not None)
 
+    residual -= (weights.relief - 1) * survey.relief
     inpainted = None
     if inpainting is not None and weights.inpainting:
         inpainted = inpainting.missed(samples, covariance, misfit - survey.relief, shown=True)

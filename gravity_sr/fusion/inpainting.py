@@ -27,6 +27,11 @@ class Inpainting:
     raster: Raster
     satellite: np.ndarray
     kept: np.ndarray
+    displaced: np.ndarray | float = 0.0
+    """The mGal of the network's own guess that the relief has replaced.
+
+    The network sees no depths, so it is shown ships that bear out that guess, and then loses it.
+    """
 
     @classmethod
     def of(cls, satellite: Field, plane: Plane, raster: Raster) -> Self:
@@ -44,5 +49,8 @@ class Inpainting:
         from gravity_sr.sdrl.unet import inpaint
 
         shown = shown & (covariance.scatter(samples.cruise) < NOISIEST_MGAL**2)
-        missed = inpaint(self.satellite, self.raster.cells(samples.xy[shown]), misfit[shown])
-        return self.raster.holding(missed * self.kept)
+        xy, misfit = samples.xy[shown], misfit[shown]
+        if isinstance(self.displaced, np.ndarray):
+            misfit = misfit + self.raster.holding(self.displaced).at(xy)
+        missed = inpaint(self.satellite, self.raster.cells(xy), misfit)
+        return self.raster.holding(missed * self.kept - self.displaced)

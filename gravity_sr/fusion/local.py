@@ -28,7 +28,7 @@ class LocalFit:
     plane: Plane
     samples: Samples
     residual: np.ndarray
-    """What collocation fits: ship minus the weighted prior and inpainted field, mGal."""
+    """What collocation fits: ship minus the weighted prior, relief and inpainted field, mGal."""
     covariance: Covariance
     weights: Weights
     nearness: Raster
@@ -68,6 +68,14 @@ class LocalFit:
         gravity = collocation + weights.sslmf * (sslmf - collocation)
         result[:, near] = nearness[near] * np.stack([gravity, collocation, sslmf, variance])
         return result
+
+    def relief_change(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+        """Return the share of the relief's term (n,) that the ships add to it, or take away.
+
+        It is not in CHANGES, which are smooth, because the term has detail in every 15″ cell.
+        """
+        nearness = self.nearness.at(self.plane.project(lon, lat)).clip(0, 1)
+        return nearness * (self.weights.relief - 1)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return everything as arrays that numpy saves without pickle."""

@@ -9,7 +9,7 @@ from scipy.ndimage import map_coordinates, spline_filter
 from gravity_sr.geometry import COARSE, Lattice, Region
 from gravity_sr.geometry.fields import Field
 from gravity_sr.geometry.plane import Plane
-from gravity_sr.geometry.upsampling import HALO, upsampled_at
+from gravity_sr.geometry.upsampling import HALO, Reader, upsampled_at
 from gravity_sr.simulation.training.provinces import CELL_KM
 
 BLOCK_CELLS = 8
@@ -59,9 +59,13 @@ class Raster:
 
     def sampled(self, field: Field, plane: Plane) -> np.ndarray:
         """Return a 1′ field at the cells, (rows, columns), NaN where it has no value."""
+        return self.resampled(field.read, plane)
+
+    def resampled(self, read: Reader, plane: Plane) -> np.ndarray:
+        """Return `sampled` for a field that can only be read by blocks."""
         lon, lat = (axis.ravel() for axis in plane.unproject(self.xy))
         block = Lattice.covering(Region.around(lon, lat), COARSE).padded(HALO, HALO)
-        return upsampled_at(field.read(block), block, lon, lat).reshape(self.spline.shape)
+        return upsampled_at(read(block), block, lon, lat).reshape(self.spline.shape)
 
     def holding(self, values: np.ndarray) -> Self:
         """Return these cells with a field that passes through `values`."""

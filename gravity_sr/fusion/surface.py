@@ -24,6 +24,7 @@ from gravity_sr.sdrl.prior import Prior, Steps
 NODE_CELLS = 3
 """The ships' part is worked out at every third cell (1.4 km), closer than the samples."""
 EXACT_WITHIN_KM = 5.0
+RESCALED = {"relief in gravity": "gravity", "relief in collocation": "collocation"}
 
 
 def with_halo(lattice: Lattice) -> Lattice:
@@ -62,7 +63,7 @@ class Surface:
         changes = {
             name: upsampled(values.astype(np.float32), nodes, lattice) if values.any() else 0.0
             for name, values in coarse.items()
-            if name != "collocation"
+            if "collocation" not in name
         }
         here = prior.take(cells)
         distance = self._distance_on(lattice)
@@ -82,15 +83,22 @@ class Surface:
     def _changes(
         self, lon: np.ndarray, lat: np.ndarray, satellite: np.ndarray, prior: Steps
     ) -> dict[str, np.ndarray]:
-        """Blend the districts' CHANGES. The variance's is returned as a logarithm."""
+        """Blend the districts' CHANGES. The variance's is returned as a logarithm.
+
+        With bathymetry, the names in RESCALED are the shares of its term that two of them add.
+        """
         total = np.zeros((len(CHANGES), *satellite.shape))
+        shares = np.zeros((len(RESCALED), *satellite.shape))
         for district, fit in self.fits:
             weight = district.weight(lon, lat)
             near = weight > 0
             x, y, there = (v[near] for v in np.broadcast_arrays(lon, lat, satellite))
             total[:, near] += weight[near] * fit.changes(x, y, there, prior.take(near))
+            if prior.relief is not None:
+                share = weight[near] * fit.relief_change(x, y)
+                shares[:, near] += np.outer([1 - fit.weights.sslmf, 1], share)
         total[-1] = np.log1p(total[-1].clip(1e-4 - 1))
-        return dict(zip(CHANGES, total, strict=True))
+        return dict(zip([*CHANGES, *RESCALED], [*total, *shares], strict=True))
 
     def _distance(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         return nearest_km(cartesian_km(lon, lat), cartesian_km(*self.ships.T), DISTANCE_CAP_KM)
@@ -118,8 +126,10 @@ def _variables(
     sdrl = satellite + prior.mean
     uncertainty = prior.error * np.exp(changes["variance"] / 2, dtype=prior.error.dtype)
     uncertainty[np.isnan(satellite) | ((sea == 0) & (distance > REACH_KM))] = np.nan
-    estimates = {name: sdrl + change for name, change in changes.items() if name != "variance"}
+    estimates = {name: sdrl + changes[name] for name in CHANGES[:-1] if name in changes}
     rest = {"satellite": satellite, "sdrl": sdrl, "ship_distance": distance}
     if prior.relief is not None:
+        for share in RESCALED.keys() & changes.keys():
+            estimates[RESCALED[share]] += changes[share] * prior.relief
         rest["relief"] = np.where(np.isnan(satellite), satellite, prior.relief)
     return estimates | {"uncertainty": uncertainty} | rest

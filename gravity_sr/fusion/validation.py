@@ -14,6 +14,7 @@ from gravity_sr.fusion.survey import Survey
 from gravity_sr.fusion.weights import (
     INPAINTING_SHARE,
     INPAINTING_SIGMA,
+    RELIEF_SIGMA,
     SSLMF_SIGMA,
     Weights,
     calibrate,
@@ -44,7 +45,7 @@ class HeldOut:
     observed: np.ndarray
     inpainted: np.ndarray
     collocated: np.ndarray
-    """(3, samples): what collocation makes of the other ships, the prior and the inpainter."""
+    """(4, samples): what collocation makes of the other ships, prior, inpainter and relief."""
     unexplained: np.ndarray
     """The share of the signal's variance that collocation leaves."""
     variance: np.ndarray
@@ -74,10 +75,12 @@ class HeldOut:
             if sslmf is not None:
                 learnt[out] += _sslmf_without(sslmf, survey, without)
         signals, unexplained = leave_out(
-            samples, np.vstack([misfits, inpainted, correction]).T, covariance
+            samples, np.vstack([misfits, inpainted, relief, correction]).T, covariance
         )
         factor = blind_roughness(covariance, samples, survey.misfit() - correction)
-        collocated = np.stack([signals[rows, group], signals[:, -1], signals[rows, GROUPS + group]])
+        collocated = np.stack(
+            [signals[rows, group], signals[:, -1], signals[rows, GROUPS + group], signals[:, -2]]
+        )
         collocated *= np.sqrt(factor / covariance.roughness.at(samples.xy))
         variance = covariance.spectrum.sum() * factor * samples.prior_error**2
         parts = misfits[group, rows], inpainted[group, rows], collocated, unexplained, variance
@@ -94,9 +97,9 @@ class HeldOut:
 
         Collocation is linear, so it takes back its own prediction of what the networks add.
         """
-        shares = np.array([1 - weights.inpainting, weights.inpainting])
+        shares = np.array([1 - weights.inpainting, weights.inpainting, weights.relief - 1])
         signal = self.collocated[0] - shares @ self.collocated[1:]
-        networks = shares @ np.stack([self.survey.correction, self.inpainted])
+        networks = shares @ np.stack([self.survey.correction, self.inpainted, self.survey.relief])
         return networks + signal
 
     def gravity(self, weights: Weights) -> np.ndarray:
@@ -115,6 +118,10 @@ class HeldOut:
             misfit -= misfit.mean()
             return share_of(change[rows], misfit[rows], samples.stretch[rows], sigma, usual)
 
+        if self.survey.relief.any():
+            weights = replace(weights, relief=0.0)
+            half = share(replace(weights, relief=2.0), RELIEF_SIGMA / 2, 0.5)
+            weights = replace(weights, relief=2 * half)
         if has_inpainting:
             found = share(replace(weights, inpainting=1.0), INPAINTING_SIGMA, INPAINTING_SHARE)
             weights = replace(weights, inpainting=found)

@@ -11,6 +11,7 @@ INDEPENDENT_SAMPLES = 8
 """The sizes of misfits are alike over about this many samples."""
 INPAINTING_SHARE, INPAINTING_SIGMA = 0.65, 0.2
 SSLMF_SIGMA = 0.15
+RELIEF_SIGMA = 0.2
 ALIKE_SAMPLES = 4
 """Misfits are correlated over about this many samples."""
 
@@ -27,6 +28,8 @@ class Weights:
     """The factor on the signal's variance: under 1 where the inpainter foresees much of it."""
     floor: float = 0.0
     """Error in mGal that collocation's variance misses, such as drift that looks like signal."""
+    relief: float = 1.0
+    """The ships' factor, from 0 to 2, on the relief's term in the prior."""
 
     def variance(self, signal: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
         """Return the error's variance from the signal's (mGal²) and its unexplained share."""

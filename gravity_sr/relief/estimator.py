@@ -1,10 +1,8 @@
 """The relief's term anywhere on the globe, from panels that are fixed to it."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gravity_sr.geometry import COARSE, FINE, Lattice
 from gravity_sr.geometry.fields import Field, Seafloor
@@ -15,7 +13,6 @@ from gravity_sr.geometry.upsampling import (
     HALO,
     blocks_around,
     coarse_block,
-    interpolated_at,
     upsampled,
     upsampled_at,
 )
@@ -70,6 +67,19 @@ class Relief:
         term[some] *= sea_share_at(lon[some], lat[some])
         return term
 
+    def alone(self, elsewhere: Field, block: Lattice) -> np.ndarray:
+        """Return the relief's own gravity on a 1′ block, unweighted, on the satellite's long waves.
+
+        Away from the depths it gives way to the field `elsewhere`.
+        """
+        found, other = self.layers(block), elsewhere.read(block)
+        return other + found.cover * np.nan_to_num(self.satellite.read(block) - other) + found.alone
+
+    def for_training(self, block: Lattice) -> np.ndarray:
+        """Return the term without its detail, and its overlap: (2, rows, columns) on a 1′ block."""
+        found = self.layers(block)
+        return np.stack([found.term, found.overlap])
+
     def _panel(self, panel: Panel) -> np.ndarray:
         elevation, known = panel.raster(self.seafloor.read(panel.source))
         if not (known & (sea := panel.sea)).any():
@@ -85,28 +95,6 @@ class Relief:
         return np.array(
             weighed(satellite, gravity, elevation, trusted, sea, bool(self._detail)), np.float32
         )
-
-
-@dataclass(frozen=True)
-class ReliefAlone:
-    """The relief's own gravity in mGal, unweighted, on the satellite's long waves.
-
-    Away from the depths it gives way to the field `elsewhere`.
-    """
-
-    relief: Relief
-    elsewhere: Field
-
-    def read(self, lattice: Lattice) -> np.ndarray:
-        """Return the values on a 1′ block, float32 (rows, columns)."""
-        found, other = self.relief.layers(lattice), self.elsewhere.read(lattice)
-        beyond = np.nan_to_num(self.relief.satellite.read(lattice) - other)
-        return other + found.cover * beyond + found.alone
-
-    def sample(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
-        """Return the values at degrees that broadcast."""
-        lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
-        return interpolated_at(self.read, lon.ravel(), lat.ravel()).reshape(lon.shape)
 
 
 def _refined(block: Lattice) -> Lattice:

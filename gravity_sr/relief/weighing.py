@@ -44,13 +44,12 @@ LEAST_EXPLAINED = 0.15
 """Relief that explains less of the satellite than this cannot tell noise from buried masses."""
 DILUTION = 1.3
 """Errors in the depths lower a regression's slope, by about this times the unexplained share."""
-OVERLAP = 0.9
-"""Where the relief explains the satellite, this share of a network's correction repeats it."""
+OVERLAP, LEAST_DETAIL = 0.9, 0.06
+"""Where the relief explains the satellite, the first share of a network's correction repeats it,
+unless what the relief adds is under the second share of the satellite's short waves."""
 FORESEEN, DEPTH_ERROR = 0.75, 0.7
 """The share of the satellite's error variance that sounded relief removes at most, and the share
 of its own variance that it brings in."""
-SOUNDED_DETAIL = 0.1
-"""Depths with less detail than this share of the satellite's error were probably predicted."""
 
 
 class Weighed(NamedTuple):
@@ -58,8 +57,8 @@ class Weighed(NamedTuple):
 
     term: np.ndarray
     """The mGal that the relief adds to the satellite."""
-    explained: np.ndarray
-    """The share of the satellite's short waves that the relief explains."""
+    overlap: np.ndarray
+    """The share of a network's correction that the term already holds."""
     detail_mgal: np.ndarray
     """The local RMS of the relief that the satellite misses. Predicted depths have none."""
     fine_weight: np.ndarray
@@ -69,18 +68,9 @@ class Weighed(NamedTuple):
     cover: np.ndarray
     """1 where there are depths to go by, and 0 away from them."""
 
-    def network_share(self, error: np.ndarray) -> np.ndarray:
-        """Return the share of a network's correction that the term does not already hold.
-
-        `error` is the standard error without the relief, in mGal.
-        """
-        sounded = 1 - 1 / (1 + (self.detail_mgal / error / SOUNDED_DETAIL) ** 2)
-        return 1 - OVERLAP * self.explained**2 * sounded
-
     def variance_factor(self, error: np.ndarray) -> np.ndarray:
-        """Return what the term does to the square of that error."""
-        left = 1 - FORESEEN * (1 - self.network_share(error))
-        return left + DEPTH_ERROR * (self.detail_mgal / error) ** 2
+        """Return what the term does to the variance of a prior with that error in mGal."""
+        return 1 - FORESEEN * self.overlap + DEPTH_ERROR * (self.detail_mgal / error) ** 2
 
 
 @dataclass(frozen=True)
@@ -149,10 +139,12 @@ def weighed(
     undiluted = weight * (1 + DILUTION * (1 - explained))
     noise = filtered(satellite, noisy) - undiluted * filtered(relief, passed * noisy)
     noise *= cover * textured * _noise_share(signal, remainder, window)
+    power = mean_square(missed, PLACE_KM)
+    restored = power / (power + LEAST_DETAIL**2 * (signal + remainder))
     return Weighed(
         missed - noise,
-        cover * explained * textured,
-        np.sqrt(mean_square(missed, PLACE_KM) + 1e-4) - 0.01,
+        OVERLAP * cover * textured * restored * explained**2,
+        np.sqrt(power + 1e-4) - 0.01,
         fine_weight,
         cover * filtered(relief - satellite, coarse * -np.expm1(-((cycles * BROAD_KM) ** 2))),
         cover,

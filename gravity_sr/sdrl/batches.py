@@ -20,7 +20,7 @@ def _turned(random: np.random.Generator, *arrays: np.ndarray) -> Batch:
     symmetry = random.integers(8, size=len(arrays[0]))
     for patches in arrays:
         for patch, k in zip(patches, symmetry, strict=False):
-            patch[0] = np.rot90(patch[0].T if k >= 4 else patch[0], k)
+            patch[:] = np.rot90(patch.mT if k >= 4 else patch, k, (1, 2))
     return Batch(*map(torch.from_numpy, arrays))
 
 

@@ -20,7 +20,7 @@ def agreement(data: PatchSet, patches: np.ndarray) -> np.ndarray:
 
     SSIM is NaN where the labels are too scattered to fill any window.
     """
-    context = torch.from_numpy(data.context(patches))
+    context = torch.from_numpy(data.context(patches)[:, :1])
     residual, weight = map(torch.from_numpy, data.labels(patches))
     floor, span = unit_scaling(crop(context, MARGIN))
     satellite, mask = (bicubic(context, MARGIN) - floor) / span, weight > 0

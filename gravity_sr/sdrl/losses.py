@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gravity_sr.sdrl.layers import bicubic, crop
-from gravity_sr.sdrl.networks import Dual
+from gravity_sr.sdrl.networks import Dual, with_relief
 from gravity_sr.sdrl.settings import SCALE, Objective
 
 SSIM_WINDOW, SSIM_MIN_CELLS = 7, 7
@@ -22,7 +22,10 @@ class Batch(NamedTuple):
     """B labelled patches of n x n 1′ cells, followed in `context` by any unlabelled ones."""
 
     context: Tensor
-    """Satellite, mGal, (B or more, 1, m, m): the patches, and the margin that the primary needs."""
+    """Satellite, mGal, (B or more, 1, m, m): the patches, and the margin that the primary needs.
+
+    Any relief follows it, as two more channels.
+    """
     residual: Tensor
     """Ship minus satellite, mGal, (B, 1, 4n, 4n). Ignored, even if NaN, where `weight` is 0."""
     weight: Tensor
@@ -97,11 +100,12 @@ class Loss(nn.Module):
     def forward(self, context: Tensor, residual: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
         """Return the weighted sum, and the four TERMS (4,) unweighted. See `Batch`."""
         labelled = slice(residual.shape[0])
+        context, relief = context[:, :1], context[:, 1:]
         context = context - context.mean((2, 3), keepdim=True)
         margin = (context.shape[-1] - residual.shape[-1] // SCALE) // 2
         x, base = crop(context, margin), bicubic(context, margin)
         correction = self.primary(context)
-        predicted = base + correction
+        predicted = base + with_relief(correction, relief)
         # The dual needs a dense field: between tracks it is the prediction, held fixed.
         y = torch.where(weight > 0, base[labelled] + residual, predicted[labelled].detach())
         pairs = [(predicted[labelled], y, weight, x[labelled])]

@@ -69,6 +69,19 @@ class Unaided(nn.Module):
         return bicubic(tempered(missed), RASTER_MARGIN)
 
 
+def with_relief(correction: Tensor, relief: Tensor) -> Tensor:
+    """Combine a correction (B, 1, 4n, 4n) as the prior does with `PatchSet.relief` (B, 2, m, m).
+
+    So a network is trained on what the relief leaves, and only where it is going to be used.
+    Without bathymetry, `relief` has no channels.
+    """
+    if not relief.shape[1]:
+        return correction
+    margin = (relief.shape[-1] - correction.shape[-1] // SCALE) // 2
+    term, overlap = bicubic(relief, margin).split(1, dim=1)
+    return term + (1 - overlap) * correction
+
+
 class Dual(nn.Module):
     """D: what the satellite would see of a 15″ field. It starts as the mean of each 1′ cell."""
 

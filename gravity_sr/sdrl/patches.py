@@ -60,17 +60,20 @@ def cut_block(
     read: Callable[[Lattice], np.ndarray],
     labels: pd.DataFrame,
     sizes: Sequence[int],
+    relief: Callable[[Lattice], np.ndarray] | None = None,
 ) -> PatchSet:
     """Return one block's canvas, labels and patches. A block without a role is unlabelled.
 
     `read` gives the satellite on a 1′ lattice, and `labels` holds at least those nearby.
+    `relief` gives the two layers of `PatchSet.relief` there.
     """
     side, role = canvas_side(sizes), roles.get(block, UNLABELLED)
     reach, to_equal_km = equal_km_columns(side, block.lat)
     centre = Lattice(
         COARSE, COARSE * block.row + COARSE // 2, COARSE * block.column + COARSE // 2, 0, 0
     )
-    canvas = filled(read(centre.padded(side // 2, reach))) @ to_equal_km
+    source = centre.padded(side // 2, reach)
+    canvas = filled(read(source)) @ to_equal_km
     placed = _placed(block, side, labels)
     if role == VALIDATION:
         placed = placed[placed["own"]]
@@ -85,6 +88,7 @@ def cut_block(
         cells["weight"].to_numpy(np.float32),
         np.array([role]),
         patches,
+        None if relief is None else relief(source)[None] @ to_equal_km,
     )
 
 

@@ -4,7 +4,7 @@ A canvas is the satellite field around one 1° block of ocean, resampled to cell
 arc-minute of latitude (1.85 km) in both directions, so that turning it is physically valid.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -31,13 +31,15 @@ class PatchSet:
     """(C,) TRAINING, VALIDATION or UNLABELLED."""
     patch: np.ndarray
     """(P, 4) canvas, first row, first column and side, in 1′ cells."""
+    relief: np.ndarray | None = None
+    """(C, 2, m, m) with bathymetry: its term in mGal, and the share of a correction that it holds."""
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         """Concatenate sets whose canvases have one size."""
         firsts = np.cumsum([0, *(len(part.canvas) for part in parts)])
         cells = (SCALE * parts[0].canvas.shape[-1]) ** 2
-        arrays = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
+        arrays = {name: [getattr(part, name) for part in parts] for name in parts[0]._arrays()}
         for index, part in enumerate(parts):
             arrays["label_cell"][index] = part.label_cell + firsts[index] * cells
             arrays["patch"][index] = part.patch + np.array([firsts[index], 0, 0, 0])
@@ -50,7 +52,10 @@ class PatchSet:
 
     def save(self, path: Path) -> None:
         """Write one safetensors file."""
-        save_file({f.name: np.ascontiguousarray(getattr(self, f.name)) for f in fields(self)}, path)
+        save_file({name: np.ascontiguousarray(v) for name, v in self._arrays().items()}, path)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {name: values for name, values in vars(self).items() if values is not None}
 
     def patches(self, role: int, side: int) -> np.ndarray:
         """Return the rows of `patch` with that role and side."""
@@ -82,13 +87,16 @@ class PatchSet:
         )
 
     def context(self, patches: np.ndarray, margin: int = MARGIN) -> np.ndarray:
-        """Return the satellite in and around patches (B, 4): (B, 1, n + 2 margin, n + 2 margin)."""
-        return np.stack(
-            [
-                self.canvas[None, c, i - margin : i + n + margin, j - margin : j + n + margin]
-                for c, i, j, n in patches
-            ]
-        )
+        """Return the satellite in and around patches (B, 4): (B, 1, n + 2 margin, n + 2 margin).
+
+        Any `relief` follows it, as two more channels.
+        """
+        cuts = [
+            np.s_[c, :, i - margin : i + n + margin, j - margin : j + n + margin]
+            for c, i, j, n in patches
+        ]
+        layers = [self.canvas[:, None]] + ([] if self.relief is None else [self.relief])
+        return np.hstack([np.stack([layer[cut] for cut in cuts]) for layer in layers])
 
     def labels_in(self, patch: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the index, and the 15″ row and column within the patch, of each of its labels."""

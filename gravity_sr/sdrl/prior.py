@@ -122,6 +122,11 @@ class Prior:
         lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
         return self._at([GAIN], lon.ravel(), lat.ravel()).clip(0, 1).reshape(lon.shape)
 
+    def displaced(self, block: Lattice) -> np.ndarray:
+        """Return the mGal of the U-Net's correction that the relief replaced, on a 1′ block."""
+        overlap = self.relief_.layers(block).overlap if self.relief_ else 0
+        return overlap * blended(block, self._panel, len(LAYERS))[CORRECTION]
+
     @property
     def _networks(self) -> "Networks":
         from gravity_sr.sdrl.correcting import networks
@@ -139,9 +144,8 @@ class Prior:
         layers = blended(block, self._panel, len(LAYERS))
         if self.relief_:
             found = self.relief_.layers(block)
-            error = np.exp(layers[LOG_ERROR])
-            layers[[CORRECTION, GAIN]] *= found.network_share(error)
-            layers[LOG_ERROR] += np.log(found.variance_factor(error)) / 2
+            layers[[CORRECTION, GAIN]] *= 1 - found.overlap
+            layers[LOG_ERROR] += np.log(found.variance_factor(np.exp(layers[LOG_ERROR]))) / 2
         return layers
 
     def _panel(self, panel: Panel) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gravity_sr.sdrl.networks import with_relief
 from gravity_sr.sdrl.patchset import VALIDATION, PatchSet
 from gravity_sr.sdrl.settings import MARGIN, RASTER_MARGIN, SCALE
 
@@ -55,11 +56,12 @@ class Validator:
 
     @torch.no_grad()
     def corrections(self, network: Callable[[Tensor], Tensor]) -> np.ndarray:
-        """Return the network's correction at the labels, in mGal."""
+        """Return the network's correction at the labels, with any relief, in mGal."""
         values, count = [], CELLS_AT_ONCE // (self.windows[0, 3] + 2 * self.margin) ** 2
         for start in range(0, len(self.windows), count):
             context = self.data.context(self.windows[start : start + count], self.margin)
-            fields = network(torch.from_numpy(context).to(self.device)).flatten(1).cpu().numpy()
+            satellite, relief = torch.from_numpy(context).to(self.device).tensor_split([1], 1)
+            fields = with_relief(network(satellite), relief).flatten(1).cpu().numpy()
             values += [f[cells] for f, cells in zip(fields, self.cells[start:], strict=False)]
         return np.concatenate(values)
 

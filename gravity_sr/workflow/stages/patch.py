@@ -12,9 +12,11 @@ from gravity_sr.formats import Grid
 from gravity_sr.geometry import FINE, Lattice
 from gravity_sr.geometry.land import is_land
 from gravity_sr.geometry.windows import aspect
+from gravity_sr.relief.estimator import Relief
 from gravity_sr.sdrl.patches import Block, block_roles, cut_block
 from gravity_sr.sdrl.patchset import TRAINING, PatchSet
 from gravity_sr.sdrl.settings import Curation, Settings
+from gravity_sr.workflow.stages.depth_sources import DepthSource, seafloor
 from gravity_sr.workflow.stages.sources import Source
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
@@ -24,7 +26,11 @@ PLOTTED_PATCHES = 2000
 
 
 def patch(
-    workspace: Workspace, satellite: Source, labels: pd.DataFrame, settings: Settings
+    workspace: Workspace,
+    satellite: Source,
+    labels: pd.DataFrame,
+    settings: Settings,
+    bathymetry: tuple[DepthSource, ...] = (),
 ) -> tuple[list[Path], dict[str, Any]] | None:
     """Return the files of patches and the record of their curation; None if too few to train."""
     places = labels.groupby([labels["row"] // FINE, labels["column"] // FINE])
@@ -37,7 +43,15 @@ def patch(
     for blocks in groups.values():
         near = {b: roles[b] for block in blocks for b in blocks_around(block) if b in roles}
         rows = np.sort(np.concatenate([np.zeros(0, int), *(rows_in[b] for b in near)]))
-        inputs = satellite, blocks, near, labels.iloc[rows], settings.patch_sizes, settings.curation
+        inputs = (
+            satellite,
+            bathymetry,
+            blocks,
+            near,
+            labels.iloc[rows],
+            settings.patch_sizes,
+            settings.curation,
+        )
         pieces.append(Piece(digest(*inputs), partial(_cut, *inputs)))
     folders = workspace.build("patch", pieces, len(roles) * 0.05)
     scores = pd.concat(pd.read_parquet(folder / "curation.parquet") for folder in folders)
@@ -74,6 +88,7 @@ def unlabelled_blocks(grid: Grid, roles: dict[Block, int]) -> list[Block]:
 
 def _cut(
     satellite: Source,
+    bathymetry: tuple[DepthSource, ...],
     blocks: list[Block],
     roles: dict[Block, int],
     labels: pd.DataFrame,
@@ -83,7 +98,9 @@ def _cut(
 ) -> None:
     from gravity_sr.sdrl.curation import curate
 
-    parts = [cut_block(block, roles, satellite.grid().read, labels, sizes) for block in blocks]
+    grid, floor = satellite.grid(), seafloor(bathymetry)
+    relief = Relief(grid, floor).for_training if floor else None
+    parts = [cut_block(block, roles, grid.read, labels, sizes, relief) for block in blocks]
     curated, scores = curate(PatchSet.joined(parts), limits)
     curated.save(folder / PATCHES)
     scores.to_parquet(folder / "curation.parquet")

@@ -45,7 +45,8 @@ def learn(
     if "patch" not in stages:
         return None
     settings = plan.recipe.training.settings
-    patches = patch(workspace, plan.satellite, merge_labels(pd.concat(labels)), settings)
+    merged = merge_labels(pd.concat(labels))
+    patches = patch(workspace, plan.satellite, merged, settings, plan.bathymetry)
     if not patches or "train" not in stages:
         return None
     teachers = {
@@ -68,6 +69,7 @@ def train(
     facts = {
         "satellite": plan.satellite.name,
         "simulated": plan.truth is not None,
+        "bathymetry": [source.name for source in plan.bathymetry],
         "cruises": cruises,
         "curation": curation,
         "product": fingerprint(plan.satellite.grid()),
@@ -96,7 +98,8 @@ def _validation(card: dict[str, Any]) -> str:
     if card["preset"] == "tuned":
         names = {"satellite": "satellite_rms", "packaged": "untrained_rms", "tuned": "trained_rms"}
     figures = ", ".join(f"{name} {errors[key]:.2f}" for name, key in names.items())
-    return f"Validation on {errors['blocks']} blocks of 1°, RMS in mGal: {figures}"
+    relief = ", the networks with the relief" if card.get("bathymetry") else ""
+    return f"Validation on {errors['blocks']} blocks of 1°{relief}, RMS in mGal: {figures}"
 
 
 def _identity(cruise: CleanCruise, labels: pd.DataFrame) -> dict[str, Any]:
