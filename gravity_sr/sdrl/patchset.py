@@ -32,7 +32,7 @@ class PatchSet:
     patch: np.ndarray
     """(P, 4) canvas, first row, first column and side, in 1′ cells."""
     relief: np.ndarray | None = None
-    """(C, 2, m, m) with bathymetry: its term in mGal, and the share of a correction that it holds."""
+    """(C, 2, m, m) with bathymetry: its term in mGal, and the share of a correction in that."""
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
