@@ -74,13 +74,14 @@ def patch_sets(data: str, full: bool, limits: Curation | None) -> tuple[PatchSet
 
 @dataclass(frozen=True)
 class Arm:
-    """`data` is "real" or "simulated"."""
+    """`data` is "real" or "simulated". A `long` arm has the default training's whole schedule."""
 
     data: str
     objective: Objective
     curated: bool = True
     half: bool = False
     trained: bool = True
+    long: bool = False
     seed: int = 0
 
     @classmethod
@@ -98,7 +99,7 @@ class Arm:
 
     def settings(self, full: bool) -> Settings:
         """Return what it trains with."""
-        usual = SETTINGS[self.data]
+        usual = PRESETS["tuned"] if self.long else SETTINGS[self.data]
         steps = usual.schedule.steps // (1 if full else QUICK_DIVISOR)
         steps *= 2 if self.objective.supervised and not usual.tunes else 1
         return replace(

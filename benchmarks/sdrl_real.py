@@ -9,5 +9,10 @@ from benchmarks._shown import shown
 
 def run(full: bool) -> dict:
     """Print the six metrics and mGal for the packaged network, and for each way to tune it."""
-    packaged = {"packaged": [replace(Arm.sdrl("real"), trained=False)]}
-    return shown(tables(packaged | paper_arms("real", 2 if full else 1), full))
+    sdrl = Arm.sdrl("real")
+    arms = {
+        "packaged": [replace(sdrl, trained=False)],
+        "SDRL, the default": [replace(sdrl, long=True)],
+        "supervised, as many steps": [replace(sdrl.supervised(), long=True)],
+    }
+    return shown(tables(arms | paper_arms("real", 2 if full else 1), full))
