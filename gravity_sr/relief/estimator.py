@@ -25,6 +25,7 @@ REMEMBERED_PANELS = 32
 """Each takes 2.5 MB."""
 SOUNDED_SHARE, SOUNDED_KM = 0.08, 3.0
 """Depths count in full where this share of the cells, under that Gaussian, was sounded."""
+EASING_KM = (40.0, 12.0, 4.0, 2.0, 1.5)
 DETAILED = 1.4 * COARSE
 """A depth grid with more cells than this in a degree has detail that 1′ cells lose."""
 
@@ -85,7 +86,7 @@ class Relief:
         if not (known & (sea := panel.sea)).any():
             return np.broadcast_to(np.float32(0), (len(Weighed._fields), SIDE, SIDE))
         if not known.all():
-            elevation = bridged(elevation, known).clip(elevation.min(), elevation.max())
+            elevation = _eased(elevation, known)
         satellite, seen = panel.raster(self.satellite.read(panel.source))
         if not seen.all():
             satellite = bridged(satellite, seen)
@@ -95,6 +96,14 @@ class Relief:
         return np.array(
             weighed(satellite, gravity, elevation, trusted, sea, bool(self._detail)), np.float32
         )
+
+
+def _eased(elevation: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Fill holes with a floor that soon eases to the level around it, as hills do."""
+    floor, share = np.full_like(elevation, elevation[known].mean()), known.astype(np.float32)
+    for km in EASING_KM:
+        floor += blurred((elevation - floor) * share, km) / (np.abs(blurred(share, km)) + 0.1)
+    return np.where(known, elevation, floor)
 
 
 def _refined(block: Lattice) -> Lattice:
