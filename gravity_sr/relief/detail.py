@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.windows import filled
@@ -12,6 +13,8 @@ from gravity_sr.physics.zones import WAVENUMBERS, Zone
 from gravity_sr.relief.weighing import coarse_share
 
 NEAR = Zone(4.0, 16.0)
+SPIKE_M, SPIKE_CELLS = 400.0, 5
+"""No real floor stands this far from the mean of a square of that side, so a spike is cut off."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,9 @@ class Detail(ReliefGravity):
         return convolved(self._depths, lattice, self._short, NEAR)
 
     def _depths(self, lattice: Lattice) -> np.ndarray:
-        return np.minimum(filled(self.seafloor.read(lattice)), 0)
+        elevation = np.minimum(filled(self.seafloor.read(lattice)), 0)
+        around = uniform_filter(elevation, SPIKE_CELLS, mode="nearest")
+        return elevation.clip(around - SPIKE_M, around + SPIKE_M)
 
     def _short(self, elevation_m: np.ndarray, zone: Zone) -> Expansion:
         whole = self._expansion(elevation_m, zone)

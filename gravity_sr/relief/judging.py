@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from gravity_sr.geometry.filters import CELL_KM, blurred, filtered, frequencies, mean_square
+from gravity_sr.geometry.windows import smoothstep
 
 PLACE_KM, AROUND_KM = 8.0, 20.0
 SCALES = ((60.0, 0.5), (AROUND_KM, 1.3), (PLACE_KM, 10.0))
@@ -76,7 +77,8 @@ def local_weight(band: Band, overall: float) -> np.ndarray:
         )
         weight = (product + hold * weight) / (np.abs(power) + hold)
         # Clipped without a crease.
-        weight = (MOST_WEIGHT + np.hypot(weight, 0.05) - np.hypot(weight - MOST_WEIGHT, 0.05)) / 2
+        weight = (weight + MOST_WEIGHT - np.hypot(weight - MOST_WEIGHT, 0.05)) / 2
+        weight *= smoothstep(weight / 0.15)
     return weight
 
 

@@ -80,7 +80,7 @@ class Prior:
     def fit(self, fields: Fields) -> Self:
         """Take the grids. Each place is worked out when it is first asked for."""
         self.satellite_ = fields.satellite
-        self.relief_ = fields.bathymetry and Relief(fields.satellite, fields.bathymetry)
+        self.relief_ = Relief(fields.satellite, fields.bathymetry) if fields.bathymetry else None
         self._contents: dict[Panel, bytes] = {}
         return self
 
@@ -102,7 +102,7 @@ class Prior:
         else:
             mean = upsampled(layers[CORRECTION], block, lattice)
         error = np.exp(upsampled(layers[LOG_ERROR], block, lattice))
-        return _summed(mean * share, error, self.relief_ and self.relief_.grid(lattice))
+        return _summed(mean * share, error, self.relief_.grid(lattice) if self.relief_ else None)
 
     def steps_at(self, lon: ArrayLike, lat: ArrayLike) -> Steps:
         """Return `predict` with the relief's part."""
@@ -114,7 +114,7 @@ class Prior:
         if windows:
             mean[some] = mean[some].clip(0, 1) * windows.at(lon[some], lat[some])
         mean[some] *= sea_share_at(lon[some], lat[some])
-        relief = self.relief_ and self.relief_.predict(lon, lat).reshape(shape)
+        relief = self.relief_.predict(lon, lat).reshape(shape) if self.relief_ else None
         return _summed(mean.reshape(shape), np.exp(log_error).reshape(shape), relief)
 
     def gain(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
