@@ -22,9 +22,10 @@ USUAL_WEIGHT, LEAST_WEIGHT = 0.85, 0.3
 PRIOR_SIGMA = 0.5
 """The doubt about an admittance before the data are seen."""
 MOST_PRECISION = 1e4
-WHITENING_KM = 30.0
-LOUD_MGAL, PLACE_KM = 2.0, 25.0
-"""Places whose RMS, under a Gaussian of that sigma, is larger than this count alike."""
+WHITENING_KM = 10.0
+"""Longer waves are damped first. They would leak through the window, and seem to be passed."""
+LOUD_MGAL, PLACE_KM = 0.5, 25.0
+"""Places whose RMS after that, under a Gaussian of that sigma, is larger than this count alike."""
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def sounded_look(elevation_m: np.ndarray) -> np.ndarray:
     cycles = frequencies(elevation_m.shape) * TEXTURE_KM
     kept = [np.exp(-((cycles * factor) ** 6)) for factor in (1, 1.6, 4.4)]
     short, long = (
-        mean_square(filtered(elevation_m, band), PLACE_KM)
+        mean_square(filtered(elevation_m, band), PLACE_KM / 2)
         for band in (1 - kept[0], kept[1] - kept[2])
     )
     return 1 - 1 / (1 + (short / (SMOOTH * long + 0.1)) ** 2)

@@ -42,7 +42,7 @@ LEAST_EXPLAINED = 0.15
 """Relief that explains less of the satellite than this cannot tell noise from buried masses."""
 DILUTION = 1.3
 """Errors in the depths lower a regression's slope, by about this times the unexplained share."""
-OVERLAP, LEAST_DETAIL = 0.9, 0.06
+OVERLAP, LEAST_DETAIL = 0.9, 0.03
 """Where the relief explains the satellite, the first share of a network's correction repeats it,
 unless what the relief adds is under the second share of the satellite's short waves."""
 FORESEEN, DEPTH_ERROR = 0.75, 0.7
@@ -96,7 +96,7 @@ def weighed(
     cover = smoothstep(1.2 * within - 0.05)
     window = rim * smoothstep(2 * blurred(trusted * sea, EDGE_KM) - 1)
     # Only depths that surely were sounded show the filter.
-    admittance = Admittance.of(satellite, relief, window * textured**4)
+    admittance = Admittance.of(satellite, relief, window * blurred(textured**4, PLACE_KM) ** 2)
     passed, coarse = admittance.at(cycles), coarse_share(cycles)
     short, broad = (Band.of(both, window, passed, km) for km in (SHORT_KM, BROAD_KM))
 

@@ -75,6 +75,17 @@ def test_a_false_seamount_is_mostly_kept_out(floor):
     assert np.abs(term - missed).max() < 0.35 * its_term.max()
 
 
+def test_one_wild_sounding_leaves_no_spike(floor):
+    wild = np.where(np.hypot(floor.east, floor.north) < 0.5, -10, floor.elevation)
+    term, missed = term_and_missed(floor, wild)
+    assert np.abs(term - missed).max() < 4
+
+
+def test_hills_turned_upside_down_add_nothing(floor):
+    term, _ = term_and_missed(floor, -floor.hills - floor.depth_m)
+    assert np.abs(term).max() < 0.05
+
+
 def test_cells_that_were_not_sounded_count_for_nothing(floor):
     sounded = floor.north < 0
     term, missed = term_and_missed(floor, floor.elevation, sounded=sounded)
