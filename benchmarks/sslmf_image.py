@@ -62,7 +62,7 @@ def plain_scores(picture: Picture) -> dict[str, dict]:
 
 
 def run(full: bool) -> dict:
-    """Print each method's PSNR and SSIM at its best learning rate, then PSNR at every rate."""
+    """Print each method's PSNR and SSIM, then PSNR at every learning rate."""
     truth = data.camera() / 255
     picture = degraded(truth if full else truth[96:224, 192:320])
     steps, rates = (800, RATES) if full else (100, RATES[::2])
