@@ -27,7 +27,12 @@ def filtered(raster: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 def blurred(raster: np.ndarray, km: float) -> np.ndarray:
     """Return the mean under a Gaussian of that sigma."""
-    return filtered(raster, np.exp(-2 * (np.pi * km * frequencies(raster.shape)) ** 2))
+    return filtered(raster, _gaussian(raster.shape, km))
+
+
+@lru_cache(32)
+def _gaussian(shape: tuple[int, ...], km: float) -> np.ndarray:
+    return np.exp(-2 * (np.pi * km * frequencies(shape)) ** 2)
 
 
 def mean_square(raster: np.ndarray, km: float) -> np.ndarray:

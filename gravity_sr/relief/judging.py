@@ -1,6 +1,6 @@
 """How far the satellite grid bears out the relief, place by place, on cells of 1.85 km."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,7 @@ class Band:
     observed: np.ndarray
     caused: np.ndarray
     window: np.ndarray
+    _filled: dict[float, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -40,7 +41,9 @@ class Band:
 
     def mean(self, raster: np.ndarray, km: float) -> np.ndarray:
         """Return the mean within the window, under a Gaussian of that sigma."""
-        return blurred(raster * self.window, km) / (np.abs(blurred(self.window, km)) + 0.01)
+        if km not in self._filled:
+            self._filled[km] = np.abs(blurred(self.window, km)) + 0.01
+        return blurred(raster * self.window, km) / self._filled[km]
 
     def remainder(self, weight: np.ndarray, km: float) -> np.ndarray:
         """Return the local power, in mGal², that the weighted relief leaves."""

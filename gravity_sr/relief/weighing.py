@@ -45,7 +45,7 @@ DILUTION = 1.3
 OVERLAP, LEAST_DETAIL = 0.9, 0.03
 """Where the relief explains the satellite, the first share of a network's correction repeats it,
 unless what the relief adds is under the second share of the satellite's short waves."""
-FORESEEN, DEPTH_ERROR = 0.75, 0.7
+FORESEEN, DEPTH_ERROR = 0.62, 0.7
 """The share of the satellite's error variance that sounded relief removes at most, and the share
 of its own variance that it brings in."""
 
