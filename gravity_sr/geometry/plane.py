@@ -28,9 +28,10 @@ class Plane:
 
     @classmethod
     def around(cls, lon: ArrayLike, lat: ArrayLike) -> Self:
-        """Centre the plane on the points."""
+        """Centre the plane on the points, to half a degree so that a few more do not move it."""
         x, y, z = cartesian_km(lon, lat).mean(axis=0)
-        return cls(*np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).tolist())
+        centre = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        return cls(*(np.rint(2 * centre + 0.07) / 2).tolist())
 
     def project(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
         """Return km east and north, shape (..., 2), for degrees that broadcast."""

@@ -13,9 +13,8 @@ from scipy.sparse.linalg import splu
 from gravity_sr.geometry import cartesian_km
 from gravity_sr.ships.bins import bin_numbers, first_rows, mean_by
 from gravity_sr.ships.filters import detrended
-from gravity_sr.ships.whitening import whitening
+from gravity_sr.ships.whitening import SAMPLE_KM, whitening
 
-SAMPLE_KM = 3.0
 STEPS_MGAL = np.geomspace(0.1, 30, 60)
 """The sizes that are tried for a drift's step from knot to knot."""
 STEADY_MGAL = 1e-3

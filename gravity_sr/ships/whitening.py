@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
 
+SAMPLE_KM = 3.0
 NEIGHBOURS, REACH_KM, SCALES = 16, 120.0, 5
 CHUNK = 2000
 
@@ -32,7 +33,10 @@ def whitening(samples: pd.DataFrame, position: np.ndarray) -> sparse.csr_array:
     """
     cruise, along = samples["cruise"].to_numpy(), samples["along_km"].to_numpy()
     signal, own = _amplitudes(samples, position)
-    members = np.column_stack([_predecessors(position, cruise), np.arange(len(cruise))])
+    # Numbered by distance, the samples keep their order when others are cut out.
+    counted = samples.groupby("cruise").cumcount().to_numpy()
+    number = np.where(along > 0, along // SAMPLE_KM, counted).astype(int)
+    members = np.column_stack([_predecessors(position, number), np.arange(len(cruise))])
     rows, unit = [], np.eye(NEIGHBOURS + 1, dtype=np.float32)
     for part in np.array_split(members, len(members) // CHUNK + 1):
         local = (position[part] - position[part[:, -1:]]).astype(np.float32)
@@ -74,15 +78,14 @@ def _amplitudes(samples: pd.DataFrame, position: np.ndarray) -> tuple[np.ndarray
     return tuple(np.sqrt(v + LEAST_MGAL**2).astype(np.float32) for v in (signal, own))
 
 
-def _predecessors(position: np.ndarray, cruise: np.ndarray) -> np.ndarray:
+def _predecessors(position: np.ndarray, number: np.ndarray) -> np.ndarray:
     """Return each sample's nearest earlier ones (n, NEIGHBOURS), and -1 where it has fewer.
 
-    Every 16th sample of each cruise comes first, then every 8th, and so on.
+    Those whose `number` is a multiple of 16 come first, then of 8, and so on.
     """
-    number = pd.Series(cruise).groupby(cruise).cumcount().to_numpy()
     scale = sum(number % 2**k == 0 for k in range(SCALES))
     rank = np.argsort(np.argsort(-scale, kind="stable"))
-    found = np.full((len(cruise), NEIGHBOURS), -1)
+    found = np.full((len(number), NEIGHBOURS), -1)
     for level in np.unique(scale):
         pool, rows = np.flatnonzero(scale >= level), np.flatnonzero(scale == level)
         tree = KDTree(position[pool])

@@ -92,13 +92,12 @@ class SslmfField:
         """Return the field in mGal. Far from ships, or where `low` is NaN, it is `medium`."""
         medium, low = np.asarray(medium, float), np.asarray(low, float)
         result = medium.copy()
-        for index, sums in self.bins.sums_near_ships(self.plane.project(lon, lat)):
-            weight = fade(sums)
-            near = (weight > 0) & np.isfinite(medium[index] + low[index])
+        index, sums = self.bins.sums_near_ships(self.plane.project(lon, lat))
+        weight = fade(sums)
+        if (near := (weight > 0) & np.isfinite(medium[index] + low[index])).any():
             index = index[near]
-            if len(index):
-                inputs = self._inputs(sums[near], medium[index], low[index])
-                result[index] += weight[near] * self.scale * self.model.predict(*inputs)
+            inputs = self._inputs(sums[near], medium[index], low[index])
+            result[index] += weight[near] * self.scale * self.model.predict(*inputs)
         return result
 
     def to_arrays(self) -> dict[str, np.ndarray]:
@@ -135,7 +134,7 @@ class SslmfField:
     def _train(self, withheld: Bins | None) -> None:
         bins, random = self.bins, np.random.default_rng(self.model.seed)
         most = min(MOST_LABELS, int(MOST_PAIRS / bins.crowding()))
-        drawn = random.permutation(len(bins.misfit) * GAPS_PER_BIN)[:most] // GAPS_PER_BIN
+        drawn = bins.drawn(min(len(bins.misfit) * GAPS_PER_BIN, most), random)
         # An empty cell borrows low and medium from a bin beside it. Its label will be the
         # model's own answer to those inputs, so they need only be plausible.
         beside = drawn[: len(drawn) // 2]
@@ -146,7 +145,7 @@ class SslmfField:
         ]
         parts[1][-1][:] = np.nan
         if withheld:
-            some = random.permutation(len(withheld.misfit))[: most // 2]
+            some = withheld.drawn(min(2 * len(withheld.misfit), most // 2), random)
             parts.append(self._examples(bins.sums_at(withheld.position[some]), withheld, some))
         x, low, medium, high = (np.concatenate(column) for column in zip(*parts, strict=True))
         validation = np.arange(len(high)) >= 2 * (len(drawn) + len(beside))

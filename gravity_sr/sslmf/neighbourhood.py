@@ -4,13 +4,13 @@ Positions are km in a local plane. A place's sums have shape (2, scales): Gaussi
 of the readings' misfits, and of the weights alone. The weights sum to 1 on a straight track.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import torch
+from pandas.util import hash_array
 from scipy.spatial import KDTree
 from torch.nn.functional import grid_sample
 
@@ -23,6 +23,11 @@ WINDOW_KM = 32
 FADE_KM = (9, 15)
 TILE_KM = 48
 LONGEST_GAP_KM, WIDEST_HOLE_KM = 25, 10
+MARKS = 16
+
+
+def _squares(position: np.ndarray) -> np.ndarray:
+    return np.rint(position / BIN_KM).astype(np.int64) @ [2**32, 1]
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,7 @@ class Bins:
     @classmethod
     def of(cls, position: np.ndarray, along_km: np.ndarray, *values: np.ndarray) -> Self:
         """Average misfit, medium and low. A bin lies along the track at its first reading."""
-        square = np.rint(position / BIN_KM).astype(np.int64) @ [2**32, 1]
-        _, first, index = np.unique(square, return_index=True, return_inverse=True)
+        _, first, index = np.unique(_squares(position), return_index=True, return_inverse=True)
         count = np.bincount(index)
         x, y, *means = (np.bincount(index, column) / count for column in (*position.T, *values))
         return cls(np.c_[x, y], along_km[first], *means)
@@ -52,6 +56,16 @@ class Bins:
         """Return about how many bins lie within the window of one bin."""
         some = self.position[:: len(self.position) // 100 + 1]
         return float(self._tree.query_ball_point(some, WINDOW_KM, return_length=True).mean())
+
+    def drawn(self, about: int, random: np.random.Generator) -> np.ndarray:
+        """Draw about that many bins, so that adding or removing a few changes few of the draws.
+
+        Each bin has marks on a ring that follow from its position, and a draw takes the next mark.
+        """
+        marks = hash_array((_squares(self.position)[:, None] * MARKS + np.arange(MARKS)).ravel())
+        order, count = np.argsort(marks), round(2 ** (round(2 * np.log2(about)) / 2))
+        draws = random.integers(2**64, size=count, dtype=np.uint64)
+        return order[np.searchsorted(marks[order], draws) % len(marks)] // MARKS
 
     def sums_at(self, places: np.ndarray) -> np.ndarray:
         """Return the sums at places (n, 2)."""
@@ -72,8 +86,8 @@ class Bins:
         seen = (km >= radius[place]) & ((along <= -astern[place]) | (along >= ahead[place]))
         return self._sums(len(bins), place[seen], other[seen], km[seen])
 
-    def sums_near_ships(self, places: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield (indices, sums) for those of many places (n, 2) that the ships may affect.
+    def sums_near_ships(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the indices and sums of those of many places (n, 2) that the ships may affect.
 
         The sums are exact on a fixed 1 km lattice and bicubic between its nodes, so the cost
         of a place does not grow with the number of readings round it.
@@ -82,11 +96,14 @@ class Bins:
         keys = tiles[:, 0] * 2**32 + tiles[:, 1]
         order = np.argsort(keys, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else []
+        indices, sums = [order[:0]], [np.zeros((0, 2, len(SCALES_KM)), np.float32)]
         for group in groups:
             centre = (tiles[group[0]] + 0.5) * TILE_KM
             near = self._tree.query_ball_point(centre, TILE_KM / 2 + 2 + WINDOW_KM, p=np.inf)
             if near:
-                yield group, self._tile_sums(np.array(near), centre, places[group])
+                indices.append(group)
+                sums.append(self._tile_sums(np.array(near), centre, places[group]))
+        return np.concatenate(indices), np.concatenate(sums)
 
     def _tile_sums(self, near: np.ndarray, centre: np.ndarray, places: np.ndarray) -> np.ndarray:
         half = TILE_KM // 2 + 2

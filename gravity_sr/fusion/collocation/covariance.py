@@ -66,23 +66,44 @@ class Pairs:
     samples: Samples
     offset: np.ndarray
     lag: np.ndarray
-    """Index into the cruises' error tables laid end to end; one past the end across cruises."""
+    """Index into the error tables of the `cruises` laid end to end; the last is across cruises."""
+    cruises: np.ndarray
+    shapes: np.ndarray
+    """The part of `error_table` that these lags reach."""
+    copies: np.ndarray
+    """The factor on the signal's covariance, with the false copy that one pass shares."""
+    common: np.ndarray
+    """The covariance from each cruise's delay and the doubt about its level, mGal²."""
 
     @classmethod
     def of(cls, samples: Samples, rows: np.ndarray) -> Self:
         """Measure the distances between those rows, in space and along the track."""
         part = samples.take(rows)
-        along = np.rint(part.along_km / LAG_KM).astype(np.intp)
+        along = np.rint(part.along_km / LAG_KM).astype(np.int32)
         lag = np.abs(along[:, None] - along)
         lag[part.scattered] = np.rint(cdist(part.xy[part.scattered], part.xy) / LAG_KM)
-        np.minimum(lag, LAGS - 1, out=lag)
-        lag[part.line[:, None] == part.line] += LAGS
-        present, local = np.unique(part.cruise, return_inverse=True)
-        if len(present) > 1:
-            lag = np.where(local[:, None] == local, lag + 2 * LAGS * local, 2 * LAGS * len(present))
+        cruises, local = np.unique(part.cruise, return_inverse=True)
+        same = local[:, None] == local
+        lag = np.minimum(lag * same, LAGS - 1)
+        lags = lag.max() + 1
+        shapes = error_table().reshape(-1, 2, LAGS)[..., :lags].reshape(len(ERRORS), -1)
+        lag += lags * (part.line[:, None] == part.line)
+        copies = 1 + NAVIGATION * shapes[ERRORS.index("25 km")].take(lag) * same
+        lag = np.where(same, lag + 2 * lags * local, 2 * lags * len(cruises))
         cells = snap(part.xy)
-        offset = table_index(cells, cells)
-        return cls(rows, part, offset, lag)
+        common = np.float32(np.column_stack([DELAY_KM * part.slope, part.level_error]))
+        common = (common @ common.T) * same
+        return cls(rows, part, table_index(cells, cells), lag, cruises, shapes, copies, common)
+
+    def along(self, variances: np.ndarray, kinds: slice) -> np.ndarray:
+        """Return the covariance of those kinds of error, given variances (cruises, kinds)."""
+        return np.append(variances @ self.shapes[kinds], np.float32(0)).take(self.lag)
+
+    def totals(self, weights: np.ndarray, kinds: slice) -> np.ndarray:
+        """Sum weights (m, m) against each of those errors' correlation; (cruises, kinds)."""
+        sums = np.zeros(len(self.cruises) * self.shapes.shape[1] + 1, np.float32)
+        np.add.at(sums, self.lag.ravel(), weights.ravel())
+        return sums[:-1].reshape(len(self.cruises), -1) @ self.shapes[kinds].T
 
 
 @dataclass(frozen=True)
@@ -100,21 +121,18 @@ class System:
     def build(cls, pairs: Pairs, covariance: Covariance, table: np.ndarray) -> Self:
         """Assemble and factorise; `table` is the spectrum's covariance_table."""
         samples = pairs.samples
-        amplitude = samples.prior_error * np.sqrt(covariance.roughness.at(samples.xy))
+        amplitude = np.float32(samples.prior_error * np.sqrt(covariance.roughness.at(samples.xy)))
         signal = table.take(pairs.offset)
-        signal *= np.outer(amplitude, amplitude)
-        errors = covariance.errors[np.unique(samples.cruise)]
-        fast, total = (
-            np.append(errors[:, part] @ error_table()[part], 0).take(pairs.lag)
-            for part in (FAST, SLOW)
-        )
-        burst = np.sqrt(covariance.bursts[pairs.rows])
-        fast *= np.outer(burst, burst)
+        signal *= amplitude
+        signal *= amplitude[:, None]
+        errors = np.float32(covariance.errors[pairs.cruises])
+        fast, total = (pairs.along(errors[:, part], part) for part in (FAST, SLOW))
+        burst = np.sqrt(covariance.bursts[pairs.rows], dtype=np.float32)
+        fast *= burst
+        fast *= burst[:, None]
         total += fast
-        one_pass = np.tile(error_table()[ERRORS.index("25 km")], len(errors))
-        total += signal * (1 + NAVIGATION * np.append(one_pass, 0)).take(pairs.lag)
-        common = np.column_stack([DELAY_KM * samples.slope, samples.level_error])
-        total += (common @ common.T) * (samples.cruise[:, None] == samples.cruise)
+        total += signal * pairs.copies
+        total += pairs.common
         white = covariance.errors[samples.cruise, WHITE] * covariance.spikes[pairs.rows]
         nugget = NUGGET * signal.diagonal() + 1e-3 * total.diagonal() + FLOOR_MGAL**2
         turns = samples.turning * covariance.errors[samples.cruise, LINE] / 2
@@ -124,7 +142,7 @@ class System:
 
     def inverse(self) -> np.ndarray:
         """Return the inverse of the whole covariance matrix."""
-        lower = lapack.dpotri(self.factor, lower=True)[0]
+        lower = lapack.spotri(self.factor, lower=True)[0]
         inverse = np.add(lower, lower.T, order="C")
         inverse[np.diag_indices_from(inverse)] /= 2
         return inverse

@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 from gravity_sr.fusion.collocation.covariance import Covariance, Pairs, System
 from gravity_sr.fusion.collocation.roughness import Roughness
 from gravity_sr.fusion.collocation.samples import Samples
-from gravity_sr.fusion.collocation.ship_errors import FAST, LAGS, SLOW, WHITE, error_table
+from gravity_sr.fusion.collocation.ship_errors import FAST, SLOW, WHITE
 from gravity_sr.fusion.collocation.spectrum import DIRECTIONS, SIDE, covariance_table, sector_sums
 
 BAND_PRIOR, BAND_PULL = 4.0, 0.85
@@ -42,24 +42,19 @@ class Evidence:
 
 def weigh(blocks: Iterable[Pairs], covariance: Covariance, residual: np.ndarray) -> Evidence:
     """Solve each block, and total what each part of the covariance explains."""
-    table, by_offset = covariance_table(covariance.spectrum), np.zeros((2, SIDE**2))
+    table, by_offset = covariance_table(covariance.spectrum), np.zeros((2, SIDE**2), np.float32)
     errors = np.zeros((2, *covariance.errors.shape))
     signal, bursts, spikes = np.zeros((3, 2, len(residual)))
     for pairs in blocks:
-        rows, present = pairs.rows, np.unique(pairs.samples.cruise)
-        system = System.build(pairs, covariance, table)
+        rows, system = pairs.rows, System.build(pairs, covariance, table)
         inverse = system.inverse()
-        alpha = inverse @ residual[rows]
-        burst = np.sqrt(covariance.bursts[rows])
+        alpha = inverse @ np.float32(residual[rows])
+        burst = np.sqrt(covariance.bursts[rows], dtype=np.float32)
         amplitudes, gusts = np.outer(system.amplitude, system.amplitude), np.outer(burst, burst)
         for side, matrix in enumerate((np.outer(alpha, alpha), inverse)):
             np.add.at(by_offset[side], pairs.offset.ravel(), (matrix * amplitudes).ravel())
             for part, weights in ((FAST, matrix * gusts), (SLOW, matrix)):
-                size = 2 * LAGS * len(present)
-                by_lag = np.bincount(pairs.lag.ravel(), weights.ravel(), size)[:size]
-                errors[side, present, part] += (
-                    by_lag.reshape(len(present), -1) @ error_table()[part].T
-                )
+                errors[side, pairs.cruises, part] += pairs.totals(weights, part)
             np.add.at(
                 errors[side, :, WHITE],
                 pairs.samples.cruise,

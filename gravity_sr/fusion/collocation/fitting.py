@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from pandas.util import hash_array
 
 from gravity_sr.fusion.collocation.covariance import Covariance, Pairs
 from gravity_sr.fusion.collocation.evidence import (
@@ -15,7 +16,7 @@ from gravity_sr.fusion.collocation.roughness import Roughness
 from gravity_sr.fusion.collocation.samples import Samples
 from gravity_sr.fusion.collocation.spectrum import DIRECTIONS, WAVELENGTHS_KM
 
-BLOCK_SAMPLES = 360
+BLOCK_SAMPLES = 400
 MOST_BLOCKS = 28
 """The spectrum and the errors come from this many blocks at most; local factors from all."""
 UNIFORM_ROUNDS, LOCAL_ROUNDS = 12, 3
@@ -29,14 +30,17 @@ ERROR_START = np.array([0.05, 0.03, 0.03, 0.03, 0.05, 0.15, 0.1, 0.1])
 
 
 def split_blocks(xy: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-    """Cut the rows into compact blocks of equal size, BLOCK_SAMPLES at most."""
-    count = -(-len(rows) // BLOCK_SAMPLES)
-    if count <= 1:
+    """Cut the rows into compact blocks, BLOCK_SAMPLES at most.
+
+    Each cut is at the roundest number near the middle, so a few samples more or fewer move none.
+    """
+    if len(rows) <= BLOCK_SAMPLES:
         return [rows]
-    axis = np.ptp(xy[rows], axis=0).round(3).argmax()
-    ordered = rows[np.argsort(xy[rows, axis].round(3), kind="stable")]
-    cut = len(rows) * (count // 2) // count
-    return split_blocks(xy, ordered[:cut]) + split_blocks(xy, ordered[cut:])
+    metres = np.rint(1000 * xy[rows, np.ptp(xy[rows], axis=0).round(3).argmax()]) + 2**30
+    low, high = np.quantile(metres, [0.38, 0.62]).astype(int).tolist()
+    bits = max((low ^ high).bit_length() - 1, 0)
+    before = metres < high >> bits << bits if bits else np.arange(len(rows)) < len(rows) // 2
+    return split_blocks(xy, rows[before]) + split_blocks(xy, rows[~before])
 
 
 def all_blocks(samples: Samples) -> Iterator[Pairs]:
@@ -51,7 +55,8 @@ def fit_covariance(samples: Samples, residual: np.ndarray, stated: np.ndarray) -
     """
     free = np.isnan(stated)
     every = split_blocks(samples.xy, np.arange(len(samples)))
-    chosen = np.linspace(0, len(every) - 1, min(len(every), MOST_BLOCKS)).round().astype(int)
+    corners = np.array([samples.xy[rows].min(axis=0) // 16 for rows in every]) @ [1, 1000]
+    chosen = np.argsort(hash_array(corners), kind="stable")[:MOST_BLOCKS]
     blocks = [Pairs.of(samples, every[index]) for index in chosen]
     covariance = _start(residual, stated)
     for _ in range(UNIFORM_ROUNDS):

@@ -31,7 +31,7 @@ class Roughness:
         Each level is drawn towards the broader one as by an inverse-gamma prior, which gives the
         signal the heavy tails of Student's t.
         """
-        origin = xy.min(axis=0) - MARGIN_KM
+        origin = (xy.min(axis=0) - MARGIN_KM) // PIXEL_KM * PIXEL_KM
         shape = tuple(((xy.max(axis=0) + MARGIN_KM - origin) / PIXEL_KM + 1.5).astype(int))
         pixel = np.ravel_multi_index(tuple(((xy - origin) / PIXEL_KM + 0.5).astype(int).T), shape)
         sums = np.stack(

@@ -34,5 +34,6 @@ def error_table() -> np.ndarray:
             *(np.exp(-0.5 * np.minimum(lag / width, 8) ** 2) for width in (1, 1.5, 2.2)),
             *(np.exp(-np.minimum(lag / length, 30)) for length in (4, 25, 150)),
             np.repeat([0.0, 1.0], LAGS),
-        ]
+        ],
+        dtype=np.float32,
     )

@@ -27,7 +27,6 @@ def predict(
     does not depend on which other points are asked for.
     """
     table = covariance_table(covariance.spectrum)
-    single = table.astype(np.float32)
     tree = KDTree(xy, balanced_tree=False, compact_nodes=False)
     signal, explained, total = np.zeros((3, len(xy)))
     for window in cover(samples.xy):
@@ -39,7 +38,7 @@ def predict(
             continue
         system = System.build(Pairs.of(samples, window.rows), covariance, table)
         sources = snap(samples.xy[window.rows])
-        mean, power = _evaluate(system, residual[window.rows], single, sources, xy[points])
+        mean, power = _evaluate(system, residual[window.rows], table, sources, xy[points])
         signal[points] += weight * mean
         explained[points] += weight * power
         total[points] += weight
@@ -51,12 +50,12 @@ def predict(
 def _evaluate(
     system: System, residual: np.ndarray, table: np.ndarray, sources: np.ndarray, xy: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and the explained variance at a roughness of one, in single precision.
+    """Return the mean and the explained variance at a roughness of one.
 
     The mean is interpolated between the table's cells, which would otherwise show as steps.
     """
     alpha = (cho_solve((system.factor, True), residual) * system.amplitude).astype(np.float32)
-    whiten = (lapack.dtrtri(system.factor, lower=True)[0] * system.amplitude).astype(np.float32)
+    whiten = lapack.strtri(system.factor, lower=True)[0] * system.amplitude
     mean, power = np.empty((2, len(xy)))
     for start in range(0, len(xy), CHUNK):
         part = slice(start, start + CHUNK)

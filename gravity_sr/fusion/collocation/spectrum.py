@@ -9,7 +9,6 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
-from scipy.signal.windows import bohman
 
 WAVELENGTHS_KM = np.array([3.2, 4.5, 6, 7.7, 9.5, 11.4, 13.4, 15.5, 18, 21, 25.5, 33, 50, 100])
 DIRECTIONS = 12
@@ -24,14 +23,14 @@ FREQUENCIES = (np.arange(96) + 0.5) / 240
 
 @cache
 def _waves() -> tuple[np.ndarray, np.ndarray]:
-    """Return cosines and sines, each (SIDE, frequencies), that fade to zero at the table's edge.
+    """Return cosines and sines, each (RADIUS + 1, frequencies), from the table's centre outwards.
 
-    Bohman's window is an autocorrelation, so it keeps the table positive definite.
+    They fade under Bohman's window, an autocorrelation, which keeps the table positive definite.
     """
-    km = np.arange(-RADIUS, RADIUS + 1)[:, None] * CELL_KM
-    envelope = bohman(SIDE)[:, None]
-    phase = 2 * np.pi * km * FREQUENCIES
-    return envelope * np.cos(phase), envelope * np.sin(phase)
+    out = np.linspace(0, 1, RADIUS + 1)[:, None]
+    envelope = (1 - out) * np.cos(np.pi * out) + np.sin(np.pi * out) / np.pi
+    waves = envelope * np.exp(2j * np.pi * out * RADIUS * CELL_KM * FREQUENCIES)
+    return waves.real.astype(np.float32), waves.imag.astype(np.float32)
 
 
 @cache
@@ -43,27 +42,41 @@ def _sectors() -> sparse.csr_array:
     east, north = np.meshgrid(FREQUENCIES, FREQUENCIES, indexing="ij")
     knots = np.log([2.5, *WAVELENGTHS_KM])
     wavelength = np.tile(-np.log(np.hypot(east, north)).ravel(), 2)
-    rings = np.array([np.interp(wavelength, knots, hat) for hat in np.eye(len(knots))[1:]])
     angle = np.concatenate([np.arctan2(north, side * east).ravel() for side in (1, -1)])
-    angles = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
-    wedges = np.array([np.interp(angle, angles, hat, period=np.pi) for hat in np.eye(DIRECTIONS)])
-    sectors = (rings[:, None] * wedges).reshape(-1, len(angle))
-    return sparse.csr_array(sectors / sectors.sum(axis=1, keepdims=True))
+    ring, outer = np.divmod(np.interp(wavelength, knots, np.arange(len(knots))), 1)
+    wedge, next_wedge = np.divmod(angle * DIRECTIONS / np.pi, 1)
+    rows, shares = [], []
+    for band, turn in np.ndindex(2, 2):
+        rows.append((ring + band) * DIRECTIONS + (wedge + turn) % DIRECTIONS)
+        shares.append((outer if band else 1 - outer) * (next_wedge if turn else 1 - next_wedge))
+    places = np.concatenate(rows).astype(int), np.tile(np.arange(len(angle)), 4)
+    sectors = sparse.csr_array((np.concatenate(shares), places))[DIRECTIONS:-DIRECTIONS]
+    return sparse.diags_array(1 / sectors.sum(axis=1)) @ sectors
 
 
 def covariance_table(spectrum: np.ndarray) -> np.ndarray:
     """Return the flat table in mGal² for variances (bands, directions); see `table_index`."""
     cos, sin = _waves()
-    east, west = (spectrum.ravel() @ _sectors()).reshape(2, len(FREQUENCIES), -1)
-    return (
-        np.hstack([cos @ (east + west), sin @ (west - east)]) @ np.vstack([cos.T, sin.T])
-    ).ravel()
+    east, west = (spectrum.ravel() @ _sectors()).astype(np.float32).reshape(2, len(FREQUENCIES), -1)
+    even, odd = cos @ (east + west) @ cos.T, sin @ (west - east) @ sin.T
+    table = np.empty((SIDE, SIDE), np.float32)
+    table[RADIUS:, RADIUS:] = table[RADIUS::-1, RADIUS::-1] = even + odd
+    table[RADIUS:, RADIUS::-1] = table[RADIUS::-1, RADIUS:] = even - odd
+    return table.ravel()
 
 
 def sector_sums(weights: np.ndarray) -> np.ndarray:
-    """Sum a flat table of weights against each band and direction's own table of correlation."""
-    even, odd = (wave.T @ weights.reshape(SIDE, SIDE) @ wave for wave in _waves())
-    return (_sectors() @ np.ravel([even - odd, even + odd])).reshape(-1, DIRECTIONS)
+    """Sum a flat table of weights against each band and direction's own table of correlation.
+
+    The weights must be the same at opposite offsets.
+    """
+    half, (cos, sin) = weights.reshape(SIDE, SIDE)[RADIUS:], _waves()
+    north, south = half[:, RADIUS:], half[:, RADIUS::-1]
+    both = north + south
+    both[0] /= 2
+    both[:, 0] /= 2
+    even, odd = cos.T @ both @ cos, sin.T @ (north - south) @ sin
+    return (_sectors() @ np.ravel([even - odd, even + odd])).reshape(-1, DIRECTIONS) * 2
 
 
 def snap(xy: np.ndarray) -> np.ndarray:
