@@ -68,7 +68,8 @@ def fit_district(
 
     held_out, weights = HeldOut.of(survey, covariance, inpainting, sslmf), Weights()
     if held_out.is_enough:
-        weights = held_out.chosen(weights, inpainting is not None, sslmf is not None)
+        blurred = float(prior.gain(*plane.unproject(samples.xy)).mean())
+        weights = held_out.chosen(weights, inpainting is not None, sslmf is not None, blurred)
 
     residual -= (weights.relief - 1) * survey.relief
     inpainted = None

@@ -16,6 +16,7 @@ from gravity_sr.sdrl.disguise import disguised
 
 FADE_CELLS = 4.0
 """The correction fades as the satellite's holes fill a Gaussian of this sigma, to none at half."""
+TRIM_CELLS = 16
 NOISIEST_MGAL = 5.0
 """The network cannot tell one cruise from another, so it is not shown worse readings."""
 
@@ -41,6 +42,12 @@ class Inpainting:
         holes = gaussian_filter(~known, FADE_CELLS, output=float)
         shown = disguised(filled(values).astype(np.float32), known, sea)
         return cls(raster, shown, smoothstep(1 - 2 * holes))
+
+    def trimmed(self) -> Self:
+        """Return it without its outer 30 km, which serves for values at the ships alone."""
+        inner = (slice(TRIM_CELLS, -TRIM_CELLS),) * 2
+        raster = Raster(self.raster.turn, self.raster.corner + TRIM_CELLS, self.kept[inner] * 0)
+        return type(self)(raster, self.satellite[inner], self.kept[inner])
 
     def missed(
         self, samples: Samples, covariance: Covariance, misfit: np.ndarray, shown: np.ndarray | bool

@@ -64,7 +64,8 @@ class LocalFit:
             field = self.sslmf.predict(lon[near], lat[near], medium, self.reference.at(xy))
             sslmf = np.nan_to_num(field - medium)
         share = self.covariance.spectrum.sum() * self.covariance.roughness.at(xy)
-        variance = weights.variance(share * error**2, unexplained) / error**2 - 1
+        level = Roughness.mean_of(self.samples.xy, self.samples.level_error**2).at(xy)
+        variance = weights.variance(share * error**2, unexplained, level) / error**2 - 1
         gravity = collocation + weights.sslmf * (sslmf - collocation)
         result[:, near] = nearness[near] * np.stack([gravity, collocation, sslmf, variance])
         return result

@@ -67,6 +67,7 @@ class HeldOut:
         group, rows = samples.group, np.arange(len(samples))
         misfits = np.array([survey.misfit(without) for without in range(GROUPS)])
         inpainted, learnt = np.zeros_like(misfits), correction.copy()
+        inpainting = inpainting and inpainting.trimmed()
         for without in np.unique(group):
             out = group == without
             if inpainting is not None:
@@ -106,8 +107,13 @@ class HeldOut:
         """Return the whole prediction."""
         return (1 - weights.sslmf) * self.collocation(weights) + weights.sslmf * self.sslmf
 
-    def chosen(self, weights: Weights, has_inpainting: bool, has_sslmf: bool) -> Weights:
-        """Return the weights that predict best, each drawn towards its usual value."""
+    def chosen(
+        self, weights: Weights, has_inpainting: bool, has_sslmf: bool, blurred: float
+    ) -> Weights:
+        """Return the weights that predict best, each drawn towards its usual value.
+
+        The inpainter's falls with `blurred` (0..1), as it harms a satellite grid that is sharp.
+        """
         samples, every = self.survey.samples, np.ones(len(self.observed), bool)
 
         def share(
@@ -123,7 +129,8 @@ class HeldOut:
             half = share(replace(weights, relief=2.0), RELIEF_SIGMA / 2, 0.5)
             weights = replace(weights, relief=2 * half)
         if has_inpainting:
-            found = share(replace(weights, inpainting=1.0), INPAINTING_SIGMA, INPAINTING_SHARE)
+            usual = INPAINTING_SHARE * blurred
+            found = share(replace(weights, inpainting=1.0), INPAINTING_SIGMA, usual)
             weights = replace(weights, inpainting=found)
         if has_sslmf:
             untrained = samples.group == UNTRAINED_GROUP
@@ -149,12 +156,11 @@ class HeldOut:
         }
         if "relief" in readings:
             columns["relief"] = readings.satellite + readings.relief
+        variance = weights.variance(self.variance, self.unexplained, survey.samples.level_error**2)
         return pd.DataFrame(columns).assign(
             observed=readings[BLIND].to_numpy()[np.arange(len(own)), own],
             sdrl=prior,
-            uncertainty=np.sqrt(
-                survey.at_readings(weights.variance(self.variance, self.unexplained))
-            ),
+            uncertainty=np.sqrt(survey.at_readings(variance)),
             ship_distance=survey.at_readings(_distance_without(survey.samples)),
         )
 

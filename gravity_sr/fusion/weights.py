@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 SCALES, SCALE_SIGMA = (0.05, 4.0), 1.4
 """The range of the variance's scale, and the spread of its logarithm."""
+FLOOR_SIGMA = 0.2
+"""The floor's likely size, as a share of the signal's."""
 INDEPENDENT_SAMPLES = 8
 """The sizes of misfits are alike over about this many samples."""
 INPAINTING_SHARE, INPAINTING_SIGMA = 0.65, 0.2
@@ -31,9 +33,15 @@ class Weights:
     relief: float = 1.0
     """The ships' factor, from 0 to 2, on the relief's term in the prior."""
 
-    def variance(self, signal: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
-        """Return the error's variance from the signal's (mGal²) and its unexplained share."""
-        return _posterior(signal, unexplained, self.variance_scale) + self.floor**2
+    def variance(
+        self, signal: np.ndarray, unexplained: np.ndarray, level: np.ndarray
+    ) -> np.ndarray:
+        """Return the error's variance from the signal's, its unexplained share, and the level's.
+
+        The field follows the ships' level as far as it follows them. Variances are in mGal².
+        """
+        doubt = (1 - unexplained) * level * signal / np.hypot(level, signal + 1e-9)
+        return _posterior(signal, unexplained, self.variance_scale) + self.floor**2 + doubt
 
 
 def _posterior(signal: np.ndarray, unexplained: np.ndarray, scale: ArrayLike) -> np.ndarray:
@@ -67,15 +75,16 @@ def calibrate(
     """Return the variance's scale and the floor (mGal) that best explain withheld misfits (n,).
 
     `ship` is the variance of each sample's own error, which is no part of the grid's. The results
-    are means over candidates, weighted by their likelihood and a prior that keeps the scale near 1.
+    are posterior means, under a prior that keeps the scale near 1 and the floor small.
     """
     every = slice(None, None, len(misfit) // 5000 + 1)
     scales = np.geomspace(*SCALES, 24)[:, None]
-    floors = np.linspace(0, np.sqrt(np.mean(misfit**2)), 24)
+    likely = FLOOR_SIGMA * np.sqrt(np.median(signal)) + 1e-9
+    floors = np.linspace(0, 4 * likely, 16)
     variance = _posterior(signal[every], unexplained[every], scales[..., None])
     total = variance + floors[:, None] ** 2 + ship[every]
     cost = (np.log(total) + misfit[every] ** 2 / total).sum(axis=2) / INDEPENDENT_SAMPLES
-    cost += (np.log(scales) / SCALE_SIGMA) ** 2
+    cost += (np.log(scales) / SCALE_SIGMA) ** 2 + (floors / likely) ** 2
     belief = np.exp((cost.min() - cost) / 2)
     belief /= belief.sum()
     return float((belief * scales).sum()), float((belief * floors).sum())

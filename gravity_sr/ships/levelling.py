@@ -47,6 +47,7 @@ def levels(readings: pd.DataFrame, use: np.ndarray) -> pd.DataFrame:
             "cruise": cruise[use][first_rows(member)],
             "along_km": mean_by(member, given["along_km"]),
             "misfit": mean_by(member, misfit[use]),
+            "noise": mean_by(member, given["noise"]),
             "curvature": mean_by(member, given["curvature"]),
         }
     )

@@ -8,6 +8,7 @@ so the cost is linear, and no block or window is needed.
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
 SAMPLE_KM = 3.0
@@ -28,8 +29,8 @@ LEAST_MGAL = 0.4
 def whitening(samples: pd.DataFrame, position: np.ndarray) -> sparse.csr_array:
     """Return W (n, n), so that W @ misfit has unit variance and no correlation.
 
-    `samples` has cruise (a number), along_km, departure (the misfit about a rough level) and
-    the satellite's curvature. `position` is (n, 3) km.
+    `samples` has cruise (a number), along_km, departure (the misfit about a rough level), the
+    stated noise and the satellite's curvature. `position` is (n, 3) km.
     """
     cruise, along = samples["cruise"].to_numpy(), samples["along_km"].to_numpy()
     signal, own = _amplitudes(samples, position)
@@ -64,17 +65,21 @@ def _amplitudes(samples: pd.DataFrame, position: np.ndarray) -> tuple[np.ndarray
     """Return the size of the signal and of the pass's own error at each sample, mGal.
 
     The signal is large where the ships nearby depart from the satellite, or where that is curved.
+    The quietest ships have most say in it, and what a ship shows beyond it is its own error.
     """
-    km, near = KDTree(position).query(position, [*range(1, 10)], distance_upper_bound=15)
-    weight, near = np.exp(-0.5 * (km / 8) ** 2), np.minimum(near, len(position) - 1)
-    squares = samples["departure"].to_numpy() ** 2
-    local, curved = (
+    squares, cruise = samples["departure"].to_numpy() ** 2, samples["cruise"].to_numpy()
+    typical = pd.Series(uniform_filter1d(squares, 7)).groupby(cruise).transform("median").to_numpy()
+    noise = np.nan_to_num(samples["noise"].to_numpy()) ** 2
+    say = 1 / (np.maximum(typical, noise) + LEAST_MGAL**2)
+    km, near = KDTree(position).query(position, [*range(1, 17)], distance_upper_bound=15)
+    near = np.minimum(near, len(position) - 1)
+    weight = np.exp(-0.5 * (km / 8) ** 2) * say[near]
+    local, usual, curved = (
         np.average(values[near], 1, weight)
-        for values in (squares, samples["curvature"].to_numpy() ** 2)
+        for values in (squares, typical, samples["curvature"].to_numpy() ** 2)
     )
-    typical = pd.Series(local).groupby(samples["cruise"].to_numpy()).transform("median").to_numpy()
-    signal = np.maximum((local + typical) / 2, curved / 2)
-    own = PASS_SHARE * typical
+    signal = np.maximum(local + usual, curved) / 2
+    own = np.maximum.reduce([PASS_SHARE * typical, typical - signal, noise])
     return tuple(np.sqrt(v + LEAST_MGAL**2).astype(np.float32) for v in (signal, own))
 
 

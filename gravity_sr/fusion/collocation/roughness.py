@@ -10,6 +10,8 @@ PIXEL_KM = 4.0
 MARGIN_KM = 60.0
 SCALES = ((25.0, 6.0), (9.0, 4.0))
 """Broad, then local: a Gaussian's sigma in km, and the degrees of freedom of the level above."""
+SURE = 100.0
+"""Degrees of freedom that outweigh those."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class Roughness:
             near_energy, near_freedom = np.maximum(smooth, 0) * 2 * np.pi * sigma**2
             factor = (near_energy + prior * factor) / (near_freedom + prior)
         return cls(origin, factor)
+
+    @classmethod
+    def mean_of(cls, xy: np.ndarray, variances: np.ndarray) -> Self:
+        """Return the local mean of variances (n,) that are known at the samples."""
+        return cls.estimate(xy, SURE * variances, np.full(len(xy), SURE))
 
     def at(self, xy: np.ndarray) -> np.ndarray:
         """Return the factor at points (n, 2) in km."""
