@@ -16,24 +16,21 @@ from gravity_sr.formats import Source, TableLayout, open_grid
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Field
 from gravity_sr.physics.coefficients import holds_coefficients, read_coefficients, reference_files
-from gravity_sr.physics.synthesis import surface_expansion, synthesise
+from gravity_sr.physics.synthesis import surface_spline, synthesise
 
-CACHE_VERSION = 1
-"""Raise this when `surface_expansion` changes what it returns."""
+CACHE_VERSION = 2
+"""Raise this when `surface_spline` changes what it returns."""
 
 
 @dataclass(frozen=True)
 class HarmonicField:
-    """A model synthesised to its full degree from its cached surface expansion.
+    """A model synthesised to its full degree from its cached spline."""
 
-    Most of a call's cost does not depend on the number of points, so ask for many at once.
-    """
-
-    expansion_file: Path
+    spline_file: Path
 
     def sample(self, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
         """Return mGal at geodetic degrees that broadcast."""
-        return synthesise(np.load(self.expansion_file, mmap_mode="r"), lon, lat)
+        return synthesise(np.load(self.spline_file, mmap_mode="r"), lon, lat)
 
     def read(self, lattice: Lattice) -> np.ndarray:
         """Return mGal at the cell centres, float32 (rows, columns)."""
@@ -47,21 +44,21 @@ def open_reference(source: Source, layout: TableLayout | None = None) -> Field:
     if given := list(layout.model_dump(exclude_none=True) if layout else ()):
         raise GravityError(f"{path}: it holds coefficients, which take no {' or '.join(given)}")
     try:
-        return HarmonicField(_cached_expansion(path))
+        return HarmonicField(_cached_spline(path))
     except OSError as error:
         raise GravityError(f"{path}: cannot prepare the reference field: {error}") from error
 
 
-def _cached_expansion(path: Path) -> Path:
-    """Return the file of the model's surface expansion; of several processes, one writes it."""
+def _cached_spline(path: Path) -> Path:
+    """Return the file of the model's surface spline; of several processes, one writes it."""
     key = "-".join(_digest(file, file.stat().st_ctime_ns) for file in reference_files(path))
     target = cache_folder() / "reference" / f"surface-v{CACHE_VERSION}-{key}.npy"
     if not _is_whole(target):
         with locked(target.with_suffix(".lock")):
             if not _is_whole(target):
-                expansion = surface_expansion(read_coefficients(path))
+                spline = surface_spline(read_coefficients(path))
                 with atomic(target) as partial:
-                    np.save(partial, expansion)
+                    np.save(partial, spline)
     return target
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 CHANGES = ("gravity", "collocation", "sslmf", "variance")
 """The mGal that each estimate adds to the prior, then the relative change in its error variance."""
+CONVINCING_SAMPLES = 50
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class LocalFit:
             field = self.sslmf.predict(lon[near], lat[near], medium, self.reference.at(xy))
             sslmf = np.nan_to_num(field - medium)
         share = self.covariance.spectrum.sum() * self.covariance.roughness.at(xy)
+        # A scrap of track that happens to be quiet is no evidence that the sea around it is.
+        share += (1 - share).clip(0) * np.exp(-len(self.samples) / CONVINCING_SAMPLES)
         level = Roughness.mean_of(self.samples.xy, self.samples.level_error**2).at(xy)
         variance = weights.variance(share * error**2, unexplained, level) / error**2 - 1
         gravity = collocation + weights.sslmf * (sslmf - collocation)

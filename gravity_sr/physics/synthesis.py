@@ -6,18 +6,17 @@ The anomaly is the spherical approximation (Heiskanen and Moritz 1967, section 2
 
 where Tₙ is the degree-n harmonic of the model less the normal field, and r and the latitude
 are geocentric. Fast transforms work on one sphere only. So the anomaly is first mapped over the
-whole ellipsoid, and that map expanded with geodetic latitude as the sphere's. Any set of
-points then takes a single transform.
+whole ellipsoid, and that map expanded with geodetic latitude as the sphere's. One more
+transform gives a spline over the globe, which is quick to evaluate anywhere.
 """
 
-from math import ceil, floor
+from math import ceil
 
 import numpy as np
 from ducc0 import sht
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
-from gravity_sr.geometry import Region
 from gravity_sr.physics.coefficients import Coefficients, triangle
 
 SEMI_MAJOR_M = 6378137.0
@@ -30,11 +29,41 @@ MGAL_PER_SI = 1e5
 ALL_THREADS = 0
 """Leaves the count to ducc0, which honours OMP_NUM_THREADS."""
 
-POINTS_PER_TRANSFORM = 4_000_000
-NODES_PER_WAVE, SPLINE_MARGIN = 10, 20
+NODES_PER_WAVE, ORDER = 4, 5
+"""The spline's nodes in the model's shortest wave, and its order."""
+LEAST_NODES, MARGIN = 1440, 24
 
 
-def surface_expansion(model: Coefficients) -> np.ndarray:
+def surface_spline(model: Coefficients) -> np.ndarray:
+    """Return the anomaly on the ellipsoid in mGal, as a spline's float32 coefficients.
+
+    Rows run from the north pole and columns east from 0°, with MARGIN more on every side.
+    """
+    expansion = _expansion(model)
+    half = fft.next_fast_len(max(NODES_PER_WAVE * expansion.shape[1], LEAST_NODES) // 2, real=True)
+    grid = sht.synthesis_2d(
+        alm=expansion.reshape(1, -1).astype(np.complex64),
+        ntheta=half + 1,
+        nphi=2 * half,
+        geometry="CC",
+        **_layout(expansion),
+    )[0]
+    north, south = (np.roll(rows, half, 1) for rows in (grid[MARGIN:0:-1], grid[: -MARGIN - 2 : -1]))
+    grid = np.pad(np.vstack([north, grid, south[1:]]), [(0, 0), (MARGIN, MARGIN)], "wrap")
+    return ndimage.spline_filter(grid, ORDER, output=grid)
+
+
+def synthesise(spline: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
+    """Return mGal at geodetic degrees that broadcast; NaN where a position is not a number."""
+    lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
+    anomaly, known = np.full(lon.shape, np.nan), np.isfinite(lon) & np.isfinite(lat)
+    per_degree = (spline.shape[1] - 2 * MARGIN) / 360
+    index = MARGIN + per_degree * np.array([np.clip(90 - lat[known], 0, 180), lon[known] % 360])
+    anomaly[known] = ndimage.map_coordinates(spline, index, float, ORDER, prefilter=False)
+    return anomaly
+
+
+def _expansion(model: Coefficients) -> np.ndarray:
     """Return the anomaly on the ellipsoid in mGal, as complex harmonics [order, degree]."""
     # Geodetic latitude stretches the field by up to 0.7%, which adds degrees but no orders.
     degree = ceil(1.02 * model.degree) + 16
@@ -46,41 +75,6 @@ def surface_expansion(model: Coefficients) -> np.ndarray:
         map=anomaly[None], alm=expansion.reshape(1, -1), geometry="CC", **_layout(expansion)
     )
     return expansion
-
-
-def synthesise(expansion: np.ndarray, lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
-    """Return mGal at geodetic degrees that broadcast; NaN where a position is not a number."""
-    lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
-    anomaly = np.full(lon.shape, np.nan)
-    known = np.flatnonzero(np.isfinite(lon) & np.isfinite(lat))
-    for start in range(0, len(known), POINTS_PER_TRANSFORM):
-        part = known[start : start + POINTS_PER_TRANSFORM]
-        box = Region.around(lon.flat[part], lat.flat[part])
-        small = box.width < 60 and box.north - box.south < 8 and len(part) < 200_000
-        evaluate = _from_rings if small and max(-box.south, box.north) < 80 else _transform
-        anomaly.flat[part] = evaluate(expansion, box.unwrap(lon.flat[part]), lat.flat[part])
-    return anomaly
-
-
-def _transform(expansion: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Evaluate points (n,) anywhere. It costs nearly as much for one as for a million."""
-    angles = np.radians(np.column_stack([np.clip(90 - lat, 0, 180), lon % 360]))
-    return sht.synthesis_general(
-        alm=expansion.reshape(1, -1), loc=angles, epsilon=1e-7, **_layout(expansion)
-    )[0]
-
-
-def _from_rings(expansion: np.ndarray, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
-    """Evaluate points (n,) in a small box sooner: by a quintic spline through a dense grid."""
-    count = fft.next_fast_len(NODES_PER_WAVE * max(expansion.shape[1], 90), real=True)
-    index = np.array([90 - lat, lon]) * count / 360
-    rows, columns = (
-        np.arange(floor(axis.min()) - SPLINE_MARGIN, ceil(axis.max()) + SPLINE_MARGIN)
-        for axis in index
-    )
-    rings = fft.irfft(_rings(expansion, 2 * np.pi * rows / count), count, norm="forward")
-    grid = rings[:, columns % count]
-    return ndimage.map_coordinates(grid, index - [rows[:1], columns[:1]], order=5)
 
 
 def _rings(terms: np.ndarray, colatitude: np.ndarray) -> np.ndarray:

@@ -92,10 +92,10 @@ def test_missing_positions_give_missing_values(egm84):
 
 def test_the_cache_follows_content_and_heals(egm84):
     field = open_reference(egm84)
-    before, written = field.sample(LON, LAT), field.expansion_file.stat().st_mtime_ns
-    assert open_reference(MODELS / "egm84.egm").expansion_file.stat().st_mtime_ns == written
+    before, written = field.sample(LON, LAT), field.spline_file.stat().st_mtime_ns
+    assert open_reference(MODELS / "egm84.egm").spline_file.stat().st_mtime_ns == written
 
-    field.expansion_file.write_bytes(field.expansion_file.read_bytes()[:5000])
+    field.spline_file.write_bytes(field.spline_file.read_bytes()[:5000])
     np.testing.assert_array_equal(open_reference(egm84).sample(LON, LAT), before)
 
     egm84.write_text(egm84.read_text().replace("ModelRadius     6378137", "ModelRadius 6370000"))
