@@ -1,5 +1,7 @@
 """The `gravity-sr` command: a thin layer over the Python API."""
 
+import atexit
+import gc
 import io
 import json
 import sqlite3
@@ -97,6 +99,10 @@ def main() -> None:
     """Run the command. An expected error ends it with one line on standard error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make a million objects that all live on. Searching them for garbage, time and again
+    # and then at exit, would take a tenth of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except GravityError as error:

@@ -11,9 +11,11 @@ from gravity_sr.fusion.collocation import REACH_KM
 from gravity_sr.geometry import KM_PER_DEGREE, Region, wrap_longitude
 
 CLAIM_DEGREES = 3
+SQUARE_KM = 1.5
+"""A cell's fullness is the number of squares of this side that ships have been in."""
 BLEND_KM = 1.5 * REACH_KM
 """A cell's weight ends this far outside it."""
-MARGIN_KM = 80.0
+MARGIN_KM = 60.0
 """A district is fitted on the readings this close to its cells."""
 
 Cell = tuple[int, int]
@@ -96,6 +98,10 @@ class District:
 def _by_fullness(lon: np.ndarray, lat: np.ndarray) -> list[Cell]:
     """List the occupied cells, fullest first, in an order that a shift in longitude keeps."""
     south, west = _cells_at(lon, lat)
+    across = (wrap_longitude(lon) - west) * np.cos(np.radians(south + 0.5))
+    squares = np.floor(np.array([lat, across]) * KM_PER_DEGREE / SQUARE_KM + 1e-4)
+    first = np.unique((squares[0] * 100 + squares[1]) * 360 + west, return_index=True)[1]
+    south, west, lat = south[first], west[first], lat[first]
     keys, member, counts = np.unique(
         south * 360 + west + 180, return_inverse=True, return_counts=True
     )

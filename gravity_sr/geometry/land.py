@@ -1,5 +1,6 @@
 """Land and sea from the GSHHG shoreline, rasterised at 15″ in roaring-landmask."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import product
 
@@ -31,8 +32,9 @@ CELL_KM = KM_PER_DEGREE / COARSE
 
 
 @cache
-def _mask() -> RoaringMask:
-    return RoaringMask.new(LandmaskProvider.Gshhg)
+def load_shores_meanwhile() -> Future[RoaringMask]:
+    """Start to unpack the mask on another core. It takes a second."""
+    return ThreadPoolExecutor(1).submit(RoaringMask.new, LandmaskProvider.Gshhg)
 
 
 def is_land(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
@@ -41,7 +43,8 @@ def is_land(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
         np.clip(wrap_longitude(lon) + EDGE_DEGREES, EDGE_DEGREES - 180, 180 - EDGE_DEGREES),
         np.clip(np.asarray(lat, float) + EDGE_DEGREES, EDGE_DEGREES - 90, 90 - EDGE_DEGREES),
     )
-    return _mask().contains_many(lon.ravel(), lat.ravel()).reshape(lon.shape)
+    mask = load_shores_meanwhile().result()
+    return mask.contains_many(lon.ravel(), lat.ravel()).reshape(lon.shape)
 
 
 def sea_share(lattice: Lattice) -> np.ndarray:

@@ -48,7 +48,9 @@ def surface_spline(model: Coefficients) -> np.ndarray:
         geometry="CC",
         **_layout(expansion),
     )[0]
-    north, south = (np.roll(rows, half, 1) for rows in (grid[MARGIN:0:-1], grid[: -MARGIN - 2 : -1]))
+    north, south = (
+        np.roll(rows, half, 1) for rows in (grid[MARGIN:0:-1], grid[: -MARGIN - 2 : -1])
+    )
     grid = np.pad(np.vstack([north, grid, south[1:]]), [(0, 0), (MARGIN, MARGIN)], "wrap")
     return ndimage.spline_filter(grid, ORDER, output=grid)
 

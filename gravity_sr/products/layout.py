@@ -5,6 +5,7 @@ from pathlib import Path
 
 PRIVATE = ".gravity-sr"
 MODEL = "model"
+CRUISE_PAGE = "cruises.html"
 EARLIER_MODELS = "earlier_models"
 UNFINISHED = "unfinished"
 """The subfolder in which new products wait until they can replace the result whole."""

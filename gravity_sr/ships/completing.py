@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from gravity_sr.errors import GravityError
-from gravity_sr.geometry import along_track_km, wrap_longitude
+from gravity_sr.geometry import along_track_km, cartesian_km, wrap_longitude
 from gravity_sr.geometry.fields import Field
+from gravity_sr.ships.levelling import levels
 from gravity_sr.ships.order import in_track_order
 from gravity_sr.ships.rules import Rules
-from gravity_sr.ships.table import COLUMNS, FLAGS, no_readings, with_rules
+from gravity_sr.ships.table import COLUMNS, FLAGS, no_readings, usable, with_rules
 from gravity_sr.ships.witnesses import satellite_at
 
 NEEDED = ["lon", "lat", "levelled"]
@@ -30,6 +31,8 @@ def completed(readings: pd.DataFrame, satellite: Field) -> pd.DataFrame:
     table = pd.concat(parts)
     table = table.assign(**satellite_at(satellite, table))
     table.loc[table["satellite"].isna() & (table["flag"] == "ok"), "flag"] = "uncovered"
+    # Validation levels again from `corrected`, and must start from these very values.
+    table["corrected"] = table["levelled"] + levels(table, usable(table))["level"].fillna(0)
     return table.assign(residual=table["levelled"] - table["satellite"])[COLUMNS]
 
 
@@ -41,15 +44,19 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(flag=table["flag"].astype(str) if "flag" in table else "ok")
     if unknown := set(table["flag"]) - set(FLAGS):
         raise GravityError(f"readings: the flag {unknown.pop()} is none of {', '.join(FLAGS)}")
-    for name in (n for n in (*NEEDED, "raw", "corrected", "along_km") if n in table):
+    for name in (
+        n for n in (*NEEDED, "raw", "corrected", "along_km", "stretch", "drift_km") if n in table
+    ):
         numbers = pd.to_numeric(table[name], errors="coerce").astype(float)
         bad = ~np.isfinite(numbers) | ((numbers.abs() > 90) & (name == "lat"))
+        if name == "drift_km":
+            bad = ~(numbers > 0)
         if name in ("levelled", "raw", "corrected"):
             bad &= table["flag"] == "ok"
         if bad.any():
             row = bad.idxmax()
             raise GravityError(f"readings: row {row} has {table[name][row]} for {name}")
-        table[name] = numbers
+        table[name] = numbers.astype(int) if name == "stretch" else numbers
     return table.assign(lon=wrap_longitude(table["lon"]))
 
 
@@ -59,5 +66,11 @@ def _completed(cruise: pd.DataFrame) -> pd.DataFrame:
         cruise = cruise.assign(along_km=along_track_km(cruise["lon"], cruise["lat"]) * track)
     cruise = cruise.sort_values("along_km", kind="stable")
     cruise = cruise.assign(gridded=cruise.get("gridded", cruise["along_km"].max() == 0))
+    steps = np.linalg.norm(np.diff(cartesian_km(cruise["lon"], cruise["lat"]), axis=0), axis=1)
+    if not cruise["gridded"].iloc[0] and np.any(steps > 1.1 * np.diff(cruise["along_km"]) + 1):
+        raise GravityError(
+            f"readings: cruise {cruise['cruise'].iloc[0]} moves farther than its along_km says; "
+            "give different cruises different names in the cruise column"
+        )
     usual = with_rules(cruise, Rules())
     return cruise.assign(**usual.drop(columns=cruise.columns))

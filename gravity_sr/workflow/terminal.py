@@ -22,6 +22,7 @@ class Terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         self._bars = Progress(*columns, console=self.console, transient=True)
         self._tasks: dict[str, TaskID] = {}
+        self.warnings: list[str] = []
 
     def say(self, text: str) -> None:
         """Print one line."""
@@ -29,6 +30,7 @@ class Terminal:
 
     def warn(self, text: str) -> None:
         """Print one line that must not be missed."""
+        self.warnings.append(text)
         self.console.print(printable(f"Warning: {text}"), style="bold yellow", soft_wrap=True)
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

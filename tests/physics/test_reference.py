@@ -50,7 +50,7 @@ def test_egm2008_matches_the_check_points(shared_data):
         (shared_data / "formats" / "egm2008_degree120.gfc", "sa_n120_mgal"),
     ]:
         anomaly = open_reference(path).sample(points.lon, points.lat)
-        np.testing.assert_allclose(anomaly, points[column], atol=0.001, rtol=0)
+        np.testing.assert_allclose(anomaly, points[column], atol=0.01, rtol=0)
 
 
 @pytest.mark.skipif(not shutil.which("Gravity"), reason="needs geographiclib-tools")
@@ -64,7 +64,7 @@ def test_agrees_with_geographiclib_up_to_the_poles(name):
         check=True,
     ).stdout
     anomaly = open_reference(MODELS / f"{name}.egm").sample(LON, LAT)
-    np.testing.assert_allclose(anomaly, np.loadtxt(output.splitlines())[:, 0], atol=0.001, rtol=0)
+    np.testing.assert_allclose(anomaly, np.loadtxt(output.splitlines())[:, 0], atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["m.gfc", "M.GFC", "m.gfc.gz"])

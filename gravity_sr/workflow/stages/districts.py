@@ -12,12 +12,15 @@ import pandas as pd
 from gravity_sr.fusion import District, Methods
 from gravity_sr.fusion.chain import Districts, fit_and_validate
 from gravity_sr.fusion.local import LocalFit
-from gravity_sr.fusion.readings import with_blind_levels
+from gravity_sr.fusion.readings import BLIND, with_blind_levels
 from gravity_sr.workflow.stages.clean import TABLE, CleanCruise, all_readings
 from gravity_sr.workflow.stages.predict import Inputs
+from gravity_sr.workflow.stages.settling import settled
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-SECONDS_PER_DISTRICT = 3
+SECONDS_PER_DISTRICT = 2
+LEVELS = ["levelled", "residual", "level_error", *BLIND]
+SETTLED_MGAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,21 @@ def fit_districts(
     pieces, rows = [], []
     for district in wanted:
         readings = districts.readings_of(district)
-        given = district, readings.reset_index(drop=True), inputs, methods
+        given = district, _settled(workspace, readings.reset_index(drop=True)), inputs, methods
         pieces.append(Piece(digest(*given), partial(_fit, *given)))
         rows.append(readings.index.to_numpy())
     folders = workspace.build("fit", pieces, SECONDS_PER_DISTRICT * len(pieces))
     return [Fitted(*parts) for parts in zip(wanted, folders, rows, strict=True)]
+
+
+def _settled(workspace: Workspace, readings: pd.DataFrame) -> pd.DataFrame:
+    """Return the readings with the levels of their last fit, if none has moved to speak of."""
+
+    def alike(used: pd.DataFrame, now: pd.DataFrame) -> bool:
+        return np.allclose(used, now, rtol=0, atol=SETTLED_MGAL, equal_nan=True)
+
+    key = digest(readings.drop(columns=LEVELS))
+    return readings.assign(**settled(workspace, "levels", key, readings[LEVELS], alike))
 
 
 def _fit(

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from gravity_sr.geometry import Region
+from gravity_sr.products.layout import CRUISE_PAGE
 from gravity_sr.products.readings import CROSSOVERS, write_crossovers
 from gravity_sr.ships.ranking import crossover_table, rank_cruises, within
 from gravity_sr.workflow.stages.clean import CleanCruise, all_readings
 from gravity_sr.workflow.stages.plan import Plan
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-CRUISE_PAGE = "cruises.html"
 QUALITY = (CROSSOVERS, CRUISE_PAGE)
 RANKING, TABLE = "ranking.json", "crossovers.parquet"
 

@@ -1,5 +1,6 @@
 """An output folder: pieces are built once, and only the run's own files are ever replaced."""
 
+import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -10,6 +11,7 @@ from gravity_sr.errors import GravityError
 from gravity_sr.files import locked
 from gravity_sr.products.layout import MODEL, PRIVATE
 from gravity_sr.workflow.terminal import Terminal
+from gravity_sr.workflow.workspace.keys import digest
 from gravity_sr.workflow.workspace.manifest import Manifest
 from gravity_sr.workflow.workspace.models import earlier_models, is_model_file, move, put_aside
 from gravity_sr.workflow.workspace.pieces import Piece
@@ -25,7 +27,7 @@ class Workspace:
         self.pieces = root / PRIVATE / "pieces"
         self.manifest = Manifest(root / PRIVATE / "manifest.db")
         self.results = Results(root, self.pieces, self.manifest)
-        self._attempt = root / PRIVATE / "attempt"
+        self._attempt, self._finished = root / PRIVATE / "attempt", root / PRIVATE / "finished"
         self._used: dict[str, set[str]] = {}
 
     @classmethod
@@ -53,9 +55,23 @@ class Workspace:
             self.results.note(self._attempt, signature)
         self.results.begin(signature)
 
-    def finish(self) -> None:
-        """Make this run's products the result, even if the last one had others besides."""
+    def finish(self, asked: str = "") -> None:
+        """Make this run's products the result, even if the last one had others besides.
+
+        `asked` is a digest of the recipe as it was written.
+        """
         self.results.add({}, last=True)
+        self.results.note(self._finished, json.dumps({self._state(asked): self.terminal.warnings}))
+
+    def finished(self, asked: str) -> list[str] | None:
+        """Return the last run's warnings if it was this very run, and its products all stand."""
+        if not (self.results.current and self._finished.exists()):
+            return None
+        return json.loads(self._finished.read_text()).get(self._state(asked))
+
+    def _state(self, asked: str) -> str:
+        tiles = sorted(path.name for path in self.root.glob("tiles/*"))
+        return digest(asked, self._attempt.read_text(), self.manifest.within(self.root), tiles)
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse if writing these names would replace a file that no run wrote."""
