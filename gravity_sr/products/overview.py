@@ -8,7 +8,6 @@ import xarray as xr
 
 from gravity_sr.geometry import Lattice
 from gravity_sr.products.netcdf import Part
-from gravity_sr.products.tiles import read_tile
 
 MOST_CELLS = 1200
 
@@ -19,11 +18,6 @@ def overview_lattice(whole: Lattice, most_cells: int = MOST_CELLS) -> Lattice:
     steps = (step for step in range(1, fine) if fine % step == 0)
     step = next((step for step in steps if max(whole.shape) <= most_cells * step), fine)
     return Lattice.covering(whole.region, fine // step)
-
-
-def reduced(path: Path, tile: Lattice, names: list[str], overview: Lattice) -> Part:
-    """Return the mean of a tile's variables in each larger cell."""
-    return averaged(tile, read_tile(path, names), overview)
 
 
 def averaged(tile: Lattice, fields: Mapping[str, np.ndarray], overview: Lattice) -> Part:
@@ -49,6 +43,20 @@ def averaged(tile: Lattice, fields: Mapping[str, np.ndarray], overview: Lattice)
             with np.errstate(invalid="ignore"):
                 means[name] = sums(np.where(known, cells, 0)) / sums(known)
     return block, means
+
+
+def keep_means(
+    folder: Path, tile: Lattice, fields: Mapping[str, np.ndarray], overview: Lattice
+) -> None:
+    """Store a tile's means while its fields are in memory, which spares reading it back."""
+    np.savez(
+        means_file(folder, overview), allow_pickle=False, **averaged(tile, fields, overview)[1]
+    )
+
+
+def means_file(folder: Path, overview: Lattice) -> Path:
+    """Return where a folder keeps a tile's means for an overview of that spacing."""
+    return folder / f"means{overview.per_degree}.npz"
 
 
 def assembled(lattice: Lattice, parts: Iterable[Part]) -> xr.Dataset:

@@ -9,6 +9,7 @@ from gravity_sr.fusion.chain import Districts
 from gravity_sr.fusion.surface import Surface, with_halo
 from gravity_sr.geometry import Lattice
 from gravity_sr.products.netcdf import VARIABLES, write_netcdf
+from gravity_sr.products.overview import keep_means, overview_lattice
 from gravity_sr.products.tiles import tile_names
 from gravity_sr.workflow.stages.districts import Fitted
 from gravity_sr.workflow.stages.predict import Inputs, read_prior
@@ -24,8 +25,14 @@ def write_tiles(
     districts: Districts,
     fitted: list[Fitted],
     provenance: dict[str, str],
-) -> str:
-    """Write tiles/, and return their digest. A tile's key covers only the ships near it."""
+) -> tuple[str, dict[Lattice, Path]]:
+    """Write tiles/. Return their digest, and the folder that holds each one's means for the map.
+
+    A tile's key covers only the ships near it.
+    """
+    whole = Lattice.joining([*priors])
+    assert whole is not None
+    write = partial(_write, overview_lattice(whole), inputs)
     pieces, by_district = [], {fit.district: fit for fit in fitted}
     has_sslmf = any(fit.summary()["sslmf_ran"] for fit in fitted)
     variables = [name for name in VARIABLES if has_sslmf or name != "sslmf"]
@@ -33,13 +40,14 @@ def write_tiles(
         near = [by_district[district] for district in districts.reaching(with_halo(tile).region)]
         own = tile, name, districts.ships_near(tile.region), variables, provenance
         key = digest(prior.name, [fit.folder.name for fit in near], *own)
-        pieces.append(Piece(key, partial(_write, inputs, prior, near, *own), (name,)))
+        pieces.append(Piece(key, partial(write, prior, near, *own), (name,)))
     seconds = SECONDS_PER_CELL * sum(tile.rows * tile.columns for tile in priors)
-    workspace.build("fuse", pieces, seconds + SECONDS_PER_DISTRICT * len(fitted))
-    return digest(*(piece.key for piece in pieces))
+    folders = workspace.build("fuse", pieces, seconds + SECONDS_PER_DISTRICT * len(fitted))
+    return digest(*(piece.key for piece in pieces)), dict(zip(priors, folders, strict=True))
 
 
 def _write(
+    overview: Lattice,
     inputs: Inputs,
     prior: Path,
     fitted: list[Fitted],
@@ -54,3 +62,4 @@ def _write(
     fields = surface.grid(tile, read_prior(prior))
     written = {key: values for key, values in fields.items() if key in variables}
     write_netcdf(folder / name, tile, [(tile, written)], provenance)
+    keep_means(folder, tile, written, overview)

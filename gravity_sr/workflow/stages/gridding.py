@@ -47,7 +47,8 @@ def grid(
     if plan.bathymetry:
         folder = workspace.folder(run_seafloor.STAGE, digest(plan.bathymetry))
         run_seafloor.remember(folder, plan.recipe, plan.bathymetry, plan.lattice)
-    key = write_tiles(workspace, inputs, priors, districts, fitted, facts.provenance(plan, model))
+    provenance = facts.provenance(plan, model)
+    key, tiles = write_tiles(workspace, inputs, priors, districts, fitted, provenance)
     publish_readings(workspace, cruises, key)
     learnt = facts.learnt(model, cruises)
     warnings = facts.warnings(plan, model, cruises, learnt)
@@ -71,7 +72,7 @@ def grid(
         outcome = Outcome(key, region, all_readings(cruises), inputs, fitted, learnt, plan.truth)
         evaluation = evaluate(workspace, outcome, run, [cruise.key for cruise in cruises])
         if "report" in stages:
-            report(workspace, outcome, evaluation)
+            report(workspace, outcome, evaluation, tiles)
         _conclude(workspace.terminal, json.loads((evaluation / METRICS).read_text()))
     for warning in warnings:
         workspace.terminal.warn(warning)

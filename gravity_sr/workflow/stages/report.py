@@ -9,8 +9,8 @@ import pandas as pd
 import xarray as xr
 
 from gravity_sr.geometry import Lattice
-from gravity_sr.products.overview import assembled, overview_lattice, reduced
-from gravity_sr.products.tiles import Mosaic
+from gravity_sr.products.overview import assembled, keep_means, means_file, overview_lattice
+from gravity_sr.products.tiles import Mosaic, read_tile
 from gravity_sr.workflow.stages.evaluate import METRICS, Outcome
 from gravity_sr.workflow.stages.plan import JOINED_MOST_CELLS
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
@@ -19,16 +19,21 @@ JOINED = ("gravity.nc", "gravity.tif")
 PICTURES = ("map.png", "report.html")
 
 
-def report(workspace: Workspace, outcome: Outcome, evaluation: Path) -> None:
-    """Write what is made from all the tiles together."""
+def report(
+    workspace: Workspace, outcome: Outcome, evaluation: Path, tiles: dict[Lattice, Path]
+) -> None:
+    """Write what is made from all the tiles together. `tiles` gives the folders of their pieces."""
     mosaic = Mosaic.of(workspace.path())
     cells, lattice = mosaic.lattice.rows * mosaic.lattice.columns, overview_lattice(mosaic.lattice)
-    parts = [
-        Piece(digest(outcome.key, tile), partial(_reduce, path, tile, mosaic.variables, lattice))
+    parts = {  # Tiles kept from a region of another size have means at another spacing.
+        tile: Piece(
+            digest(outcome.key, tile), partial(_reduce, path, tile, mosaic.variables, lattice)
+        )
         for tile, path in mosaic.tiles.items()
-    ]
-    folders = workspace.build("overview", parts, cells * 3e-7)
-    overview = partial(_overview, lattice, dict(zip(mosaic.tiles, folders, strict=True)))
+        if not means_file(tiles[tile], lattice).exists()
+    }
+    folders = workspace.build("overview", [*parts.values()], cells * 1e-7)
+    overview = partial(_overview, lattice, tiles | dict(zip(parts, folders, strict=True)))
     draw = partial(_draw, overview, outcome, evaluation)
     pieces = [Piece(evaluation.name, draw, PICTURES)]
     if cells <= JOINED_MOST_CELLS:
@@ -37,12 +42,15 @@ def report(workspace: Workspace, outcome: Outcome, evaluation: Path) -> None:
 
 
 def _reduce(path: Path, tile: Lattice, names: list[str], lattice: Lattice, folder: Path) -> None:
-    np.savez(folder / "part.npz", allow_pickle=False, **reduced(path, tile, names, lattice)[1])
+    keep_means(folder, tile, read_tile(path, names), lattice)
 
 
 def _overview(lattice: Lattice, folders: dict[Lattice, Path]) -> xr.Dataset:
     parts = (
-        (Lattice.covering(tile.region, lattice.per_degree), dict(np.load(folder / "part.npz")))
+        (
+            Lattice.covering(tile.region, lattice.per_degree),
+            dict(np.load(means_file(folder, lattice))),
+        )
         for tile, folder in folders.items()
     )
     return assembled(lattice, parts)
