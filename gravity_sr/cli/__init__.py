@@ -1,9 +1,12 @@
 """The `gravity-sr` command: a thin layer over the Python API."""
 
 import atexit
+import ctypes
 import gc
 import io
 import json
+import os
+import platform
 import sqlite3
 import sys
 from pathlib import Path
@@ -19,6 +22,8 @@ from gravity_sr.cli.inputs import fetch, inspect
 from gravity_sr.cli.options import AsJson, Quiet, RecipeFile
 from gravity_sr.errors import GravityError, printable
 from gravity_sr.workflow.stages import STAGES
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -95,14 +100,23 @@ for command in (inspect, plot, export, fetch):
     app.command()(command)
 
 
+def _tune_process() -> None:
+    """Spare a small run a fifth of its time, which would go on managing memory and threads."""
+    # Imports make a million objects that all live on, so searching them for garbage is futile.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # The matrices are too small for BLAS's threads to help.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if platform.libc_ver()[0] == "glibc":  # Reuse freed arrays, and do not fault them in again.
+        for option, size in ((M_MMAP_THRESHOLD, 32 << 20), (M_TRIM_THRESHOLD, 256 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)
+
+
 def main() -> None:
     """Run the command. An expected error ends it with one line on standard error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Imports make a million objects that all live on. Searching them for garbage, time and again
-    # and then at exit, would take a tenth of a small run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    _tune_process()
     try:
         app()
     except GravityError as error:

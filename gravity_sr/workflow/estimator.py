@@ -111,15 +111,20 @@ class Fusion:
             )
         self._opened.check(lattice.region)
         coordinates = {"lat": ("lat", lattice.lat), "lon": ("lon", lattice.lon)}
-        return _dataset(self._chain.grid(lattice), ("lat", "lon"), coordinates)
+        grid = _dataset(self._chain.grid(lattice), ("lat", "lon"), coordinates)
+        return grid.assign_attrs(Conventions="CF-1.8", node_offset=1)
 
     def predict(self, lon: ArrayLike, lat: ArrayLike) -> xr.Dataset:
         """Return the same variables at degrees that broadcast; NaN off the satellite grid."""
+        if isinstance(lon, xr.DataArray) and isinstance(lat, xr.DataArray):
+            lat, lon = xr.broadcast(lat, lon)
         try:
             lon, lat = np.broadcast_arrays(np.asarray(lon, float), np.asarray(lat, float))
         except (TypeError, ValueError) as error:
             raise GravityError(f"lon and lat must be degrees of the same shape: {error}") from None
-        if not lon.size or not np.isfinite(lon).all() or not (np.abs(lat) <= 90).all():
+        if not lon.size:
+            raise GravityError("lon and lat are empty")
+        if not np.isfinite(lon).all() or not (np.abs(lat) <= 90).all():
             raise GravityError("lon and lat must be finite degrees, with lat within -90..90")
         self._opened.check(None)
         found = self._chain.predict(lon.ravel(), lat.ravel())
@@ -130,15 +135,17 @@ class Fusion:
         )
 
 
-def cross_validate(fusion: Fusion, readings: Any) -> pd.DataFrame:
+def cross_validate(fusion: Fusion, readings: Any = None) -> pd.DataFrame:
     """Return the readings, each with what the fusion predicts there without its 30 km stretch.
 
     The new columns are `observed` (the reading, levelled without that stretch), `sdrl`, `sslmf`,
     `collocation`, `gravity` and `uncertainty` in mGal, and `ship_distance` in km. They are NaN
     for a flagged reading. With bathymetry, `relief` is the satellite plus the relief's term.
-    `fusion` is left as it was.
+    With no `readings`, it takes those that `fusion` was fitted to. `fusion` is left as it was.
     """
-    fitted = copy.copy(fusion).fit(readings)
+    if not isinstance(fusion, Fusion):
+        raise GravityError(f"fusion: expected a Fusion, not {type(fusion).__name__}")
+    fitted = fusion if readings is None else copy.copy(fusion).fit(readings)
     table = predictions(fitted._table, fitted._chain.held_out(), fitted._chain.predict)
     columns = table.sort_index()[["satellite", *held_out_columns(table)]]
     return fitted.readings_.assign(**{name: values.to_numpy() for name, values in columns.items()})

@@ -37,7 +37,10 @@ def report(
     draw = partial(_draw, overview, outcome, evaluation)
     pieces = [Piece(evaluation.name, draw, PICTURES)]
     if cells <= JOINED_MOST_CELLS:
-        pieces.append(Piece(digest(outcome.key), partial(_join, mosaic), JOINED))
+        pieces += [
+            Piece(digest(outcome.key, name), partial(_join, mosaic, name), (name,))
+            for name in JOINED
+        ]
     workspace.build("report", pieces, here=True)
 
 
@@ -56,9 +59,8 @@ def _overview(lattice: Lattice, folders: dict[Lattice, Path]) -> xr.Dataset:
     return assembled(lattice, parts)
 
 
-def _join(mosaic: Mosaic, folder: Path) -> None:
-    for name in JOINED:
-        mosaic.export(folder / name)
+def _join(mosaic: Mosaic, name: str, folder: Path) -> None:
+    mosaic.export(folder / name)
 
 
 def _draw(overview: partial[xr.Dataset], outcome: Outcome, evaluation: Path, folder: Path) -> None:

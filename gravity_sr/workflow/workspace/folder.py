@@ -122,7 +122,7 @@ class Workspace:
         for _, folder in jobs:
             self._discard(folder)
         with self.terminal.stage(stage, len(jobs), len(pieces)) as advance:
-            for _ in (Workers() if here else self.workers).build(jobs, seconds):
+            for _ in self.workers.build(jobs, seconds, here=here):
                 advance()
         products = {name: f"{stage}/{piece.key}" for piece in pieces for name in piece.products}
         if model := {name: origin for name, origin in products.items() if is_model_file(name)}:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,8 @@ from gravity_sr.workflow.workspace.pieces import Piece
 
 WORTH_WORKERS_SECONDS = 60
 """Less work than this is over sooner than local workers could repay their start."""
+
+MOST_THREADS = 4
 
 WORKER_BYTES = 2e9
 WORKER_GPU_BYTES = 2e9
@@ -38,6 +41,15 @@ def _build_on_worker(piece: Piece, target: Path, threads: dict[str, int]) -> Non
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(share)
         piece.build(target)
+
+
+def _on_threads(jobs: list[tuple[Piece, Path]]) -> Iterator[None]:
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
+    try:
+        for future in as_completed([pool.submit(piece.build, target) for piece, target in jobs]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _host_and_cores() -> tuple[str, int]:
@@ -69,24 +81,32 @@ class Workers:
         self._resources.close()
         self._client = None
 
-    def build(self, jobs: list[tuple[Piece, Path]], seconds: float) -> Iterator[None]:
-        """Build each piece into its folder, yielding as each ends. `seconds` guesses the work."""
+    def build(
+        self, jobs: list[tuple[Piece, Path]], seconds: float, *, here: bool = False
+    ) -> Iterator[None]:
+        """Build each piece into its folder, yielding as each ends. `seconds` guesses the work.
+
+        `here` keeps them in this process, where they share threads unless one worker is asked for.
+        """
         small = self.count is None and seconds < WORTH_WORKERS_SECONDS
-        if self.scheduler is None and (self.count == 1 or small):
+        if not here and (self.scheduler or not (self.count == 1 or small)):
+            if jobs:
+                yield from self._scatter(iter(jobs))
+        elif self.count == 1 or len(jobs) < 2:
             for piece, target in jobs:
                 piece.build(target)
                 yield
-        elif jobs:
-            yield from self._scatter(iter(jobs))
+        else:
+            yield from _on_threads(jobs)
 
     def _scatter(self, jobs: Iterator[tuple[Piece, Path]]) -> Iterator[None]:
-        from distributed import KilledWorker, as_completed
+        import distributed
 
         if self.free_gpu_bytes:
             self.free_gpu_bytes()  # This gives back what training in this process has taken.
         client = self.client()
         threads = self._threads()
-        running = as_completed(loop=client.loop)
+        running = distributed.as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
             for job in islice(jobs, count):
@@ -97,7 +117,7 @@ class Workers:
             for future in running:
                 yield future.result()
                 submit(1)
-        except KilledWorker as error:
+        except distributed.KilledWorker as error:
             raise GravityError(
                 "one piece of work keeps killing its worker, probably for lack of memory; "
                 "lower `workers` or `tile_degrees` and run again"
