@@ -105,8 +105,10 @@ def _tune_process() -> None:
     # Imports make a million objects that all live on, so searching them for garbage is futile.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # The matrices are too small for BLAS's threads to help.
+    # The matrices are too small for BLAS's threads to help, and torch's must not spin while they
+    # wait, which on a busy machine makes a run three times as long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if platform.libc_ver()[0] == "glibc":  # Reuse freed arrays, and do not fault them in again.
         for option, size in ((M_MMAP_THRESHOLD, 32 << 20), (M_TRIM_THRESHOLD, 256 << 20)):
             ctypes.CDLL(None).mallopt(option, size)
