@@ -1,7 +1,9 @@
 """CF NetCDF-4 grids in the layout that GMT and GDAL read rightly."""
 
+import errno
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ from gravity_sr import __version__
 from gravity_sr.formats.netcdf_lock import netcdf_lock
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.sphere import DISTANCE_CAP_KM
+from gravity_sr.products.chunks import Chunks, Corner
 
 FORMAT_VERSION = 1
 STEP = 1 / 128
@@ -63,29 +66,39 @@ def write_netcdf(
     The variables come in the order of `descriptions`, or else of VARIABLES. The library's lock
     is not held while a part is made, as that may read a lazy dataset.
     """
-    descriptions = descriptions or {name: described(name) for name in VARIABLES}
-    ranges: dict[str, list[float]] = {}
+    import h5py
+
+    parts = iter(parts)
+    first = next(parts)
+    known = descriptions or {name: described(name) for name in VARIABLES}
+    written = {name: one for name, one in known.items() if name in first[1]}
+    size = min(CHUNK, lattice.rows), min(CHUNK, lattice.columns)
     with _disk_errors(path):
-        file = netCDF4.Dataset(path, "w")
+        with netCDF4.Dataset(path, "w") as empty:
+            _describe(empty, lattice, provenance)
+            _define(empty, written, size)
+        file = h5py.File(path, "r+")
+
+    def store(name: str, chunks: Iterable[tuple[Corner, bytes]]) -> None:
+        packed = list(chunks)
+        with _disk_errors(path):
+            variable = file[name].id
+            for corner, content in packed:
+                variable.write_direct_chunk(corner, content)
+
     try:
-        with _disk_errors(path):
-            _describe(file, lattice, provenance)
-        for part, fields in parts:
-            for name in (name for name in descriptions if name in fields):
-                values = descriptions[name].rounded(fields[name])
+        cutters = {name: Chunks(lattice.shape, size) for name in written}
+        ranges: dict[str, list[float]] = {name: [] for name in written}
+        for part, fields in chain([first], parts):
+            for name, one in written.items():
+                values = one.rounded(fields[name])
+                store(name, cutters[name].add(lattice.slices(part), values))
+                ranges[name] += np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+        for name, ends in ranges.items():
+            store(name, cutters[name].rest())
+            if np.isfinite(ends).any():
                 with _disk_errors(path):
-                    if name not in ranges:
-                        _variable(file, name, lattice).setncatts(descriptions[name].attributes)
-                    file[name][lattice.slices(part)] = values
-                ranges.setdefault(name, []).extend(
-                    [np.fmin.reduce(values, None), np.fmax.reduce(values, None)]
-                )
-        with _disk_errors(path):
-            for name, ends in ranges.items():
-                if np.isfinite(ends).any():
-                    file[name].actual_range = np.array([np.nanmin(ends), np.nanmax(ends)], "f4")
-            if {"gravity", "uncertainty"} <= ranges.keys():
-                file["gravity"].ancillary_variables = "uncertainty"
+                    file[name].attrs["actual_range"] = [np.nanmin(ends), np.nanmax(ends)]
     finally:
         with _disk_errors(path):
             file.close()
@@ -96,7 +109,9 @@ def _disk_errors(path: Path) -> Iterator[None]:
     try:
         with netcdf_lock():
             yield
-    except RuntimeError as error:
+    except (RuntimeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.ENOENT):
+            raise
         raise OSError(0, f"{error}; is the disk full?", str(path)) from error
 
 
@@ -125,15 +140,20 @@ def _describe(file: netCDF4.Dataset, lattice: Lattice, provenance: Mapping[str, 
     file.createVariable("crs", "i4").setncatts(CRS.from_epsg(4326).to_cf())
 
 
-def _variable(file: netCDF4.Dataset, name: str, lattice: Lattice) -> netCDF4.Variable:
-    variable = file.createVariable(
-        name,
-        "f4",
-        ("lat", "lon"),
-        compression="zlib",
-        complevel=1,
-        chunksizes=[min(CHUNK, size) for size in lattice.shape],
-        fill_value=np.nan,
-    )
-    variable.grid_mapping = "crs"
-    return variable
+def _define(
+    file: netCDF4.Dataset, descriptions: Mapping[str, Description], chunk: tuple[int, int]
+) -> None:
+    for name, one in descriptions.items():
+        variable = file.createVariable(
+            name,
+            "f4",
+            ("lat", "lon"),
+            compression="zlib",
+            complevel=1,
+            shuffle=True,
+            chunksizes=chunk,
+            fill_value=np.nan,
+        )
+        variable.setncatts({**one.attributes, "grid_mapping": "crs"})
+    if {"gravity", "uncertainty"} <= descriptions.keys():
+        file["gravity"].ancillary_variables = "uncertainty"
