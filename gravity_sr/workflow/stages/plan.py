@@ -31,7 +31,7 @@ from gravity_sr.workflow.workspace import digest
 JOINED_MOST_CELLS = 100_000_000
 """A larger region gets tiles alone; `export` joins them."""
 
-BYTES_PER_CELL = {"tiles": 8.0, "pieces": 4.5, "joined": 5.0}
+BYTES_PER_CELL = {"tiles": 8.0, "pieces": 4.5, "joined": 9.0}
 """On the high side of what the compressed files take."""
 
 
