@@ -56,7 +56,7 @@ class Chain:
 
     def fit(self, fields: Fields, readings: pd.DataFrame) -> Self:
         """Take the gridded inputs and the cleaned readings, of which it uses the usable."""
-        self.fields_, self.districts_ = fields, Districts(with_blind_levels(readings))
+        self.fields_, self.districts_ = fields, Districts(with_blind_levels(readings, edited=True))
         self.prior.fit(fields)
         self.fits_: dict[District, tuple[LocalFit, pd.DataFrame]] = {}
         return self

@@ -12,15 +12,19 @@ NEARBY_KM = 100.0
 BLIND = [f"levelled_without_{group}" for group in range(GROUPS)]
 
 
-def with_blind_levels(readings: pd.DataFrame) -> pd.DataFrame:
+def with_blind_levels(readings: pd.DataFrame, *, edited: bool = False) -> pd.DataFrame:
     """Return the usable readings, levelled again without each group of stretches in turn.
 
     Those values go in the BLIND columns, and the doubt about each level in `level_error`, mGal.
+    If a user may have `edited` the table, they differ from `levelled` as the solutions differ.
     """
     table = readings[usable(readings)]
     solved = [levels(table, (table["stretch"] % GROUPS != k).to_numpy()) for k in range(GROUPS)]
+    start = table["corrected"]
+    if edited:
+        start = table["levelled"] + levels(table, usable(table))["level"]
     blind = {
-        name: (table["corrected"] - found["level"]).fillna(table["levelled"])
+        name: (start - found["level"]).fillna(table["levelled"])
         for name, found in zip(BLIND, solved, strict=True)
     }
     errors = np.fmin.reduce([found["level_error"] for found in solved])

@@ -6,10 +6,9 @@ import pandas as pd
 from gravity_sr.errors import GravityError
 from gravity_sr.geometry import along_track_km, cartesian_km, wrap_longitude
 from gravity_sr.geometry.fields import Field
-from gravity_sr.ships.levelling import levels
 from gravity_sr.ships.order import in_track_order
 from gravity_sr.ships.rules import Rules
-from gravity_sr.ships.table import COLUMNS, FLAGS, no_readings, usable, with_rules
+from gravity_sr.ships.table import COLUMNS, FLAGS, no_readings, with_rules
 from gravity_sr.ships.witnesses import satellite_at
 
 NEEDED = ["lon", "lat", "levelled"]
@@ -31,8 +30,6 @@ def completed(readings: pd.DataFrame, satellite: Field) -> pd.DataFrame:
     table = pd.concat(parts)
     table = table.assign(**satellite_at(satellite, table))
     table.loc[table["satellite"].isna() & (table["flag"] == "ok"), "flag"] = "uncovered"
-    # Validation levels again from `corrected`, and must start from these very values.
-    table["corrected"] = table["levelled"] + levels(table, usable(table))["level"].fillna(0)
     return table.assign(residual=table["levelled"] - table["satellite"])[COLUMNS]
 
 

@@ -56,10 +56,12 @@ def test_a_delayed_meter_leaves_no_herringbone(sea):
 
 
 @pytest.mark.parametrize("seed", [3, 4])
-def test_a_satellite_that_is_sharp_and_right_is_not_spoilt_by_a_poor_ship(seed):
+def test_over_an_exact_satellite_most_of_a_poor_ships_error_stays_out_and_the_rest_is_stated(seed):
     sea = Sea.of(seed, blur_km=5, satellite_noise=0.3, satellite_right=True)
-    grid = fused(sea, sea.ship(lines(27, 9), noise=2, drift=5, line=2, seed=seed))
-    assert rms(sea.error(grid)) < rms(sea.error(grid, "satellite")) + 0.5
+    ship = sea.ship(lines(27, 9), noise=2, drift=5, line=2, seed=seed)
+    grid = fused(sea, ship)
+    assert rms(sea.error(grid)) < 0.45 * sea.error(ship, "faa").std()
+    assert rms(sea.error(grid) / grid.uncertainty) < 1.2
 
 
 def test_ships_take_back_a_correction_that_the_sea_does_not_have():

@@ -141,8 +141,8 @@ def test_lattice_sums_match_the_sums_used_in_training():
     bins = Bins.of(random.uniform(-70, 70, (3000, 2)), *random.normal(size=(4, 3000)))
     places = random.uniform(-60, 60, (300, 2))
     sums = np.full((300, 2, 5), np.nan)
-    for index, part in bins.sums_near_ships(places):
-        sums[index] = part
+    index, part = bins.sums_near_ships(places)
+    sums[index] = part
     np.testing.assert_allclose(sums, bins.sums_at(places), atol=0.03)
 
 
