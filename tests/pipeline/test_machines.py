@@ -18,10 +18,15 @@ from gravity_sr.geometry import FINE, Lattice
 from gravity_sr.products.geotiff import write_geotiff
 from gravity_sr.sslmf import SSLMF, Schedule
 from gravity_sr.workflow.recipe import Recipe
-from gravity_sr.workflow.stages import STAGES, runner
+from gravity_sr.workflow.stages import STAGES, sequence
 from gravity_sr.workflow.terminal import Terminal
 from gravity_sr.workflow.workspace import Piece, Workers, Workspace, workers
 from tests.pipeline.study import command, write_track, write_waves
+
+
+def hardware(recipe):
+    workers = Workers(recipe.workers, recipe.scheduler)
+    return sequence._with_device(recipe, workers, STAGES), workers
 
 
 @pytest.fixture
@@ -58,7 +63,7 @@ def test_a_gpu_that_works_is_taken(gpu, caplog):
 
 def test_a_gpu_without_our_kernels_gives_way_to_the_cpu_and_is_named_once(gpu, caplog):
     gpu(RuntimeError("CUDA error: no kernel image is available\nCompile with ..."))
-    recipe, _ = runner._hardware(Recipe(), STAGES)
+    recipe, _ = hardware(Recipe())
     assert recipe.device == device.torch_device().type == SSLMF().device.type == "cpu"
     assert caplog.text.count("no kernel image") == 1
     with pytest.raises(GravityError, match=r"device: cuda cannot be used .*no kernel image"):
@@ -76,7 +81,7 @@ def test_cuda_without_a_gpu_is_refused_before_any_work(gpu, tmp_path):
 def test_cpu_leaves_a_working_gpu_alone(gpu, monkeypatch):
     gpu(AssertionError("the GPU was tried"))
     monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
-    assert runner._hardware(Recipe(device="cpu"), STAGES)[1].free_gpu_bytes is None
+    assert hardware(Recipe(device="cpu"))[1].free_gpu_bytes is None
     x = np.linspace(0, 1, 9)
     model = SSLMF(schedule=Schedule(steps=2, rounds=0), device="cpu").fit(x, x, x, x)
     assert np.isfinite(model.predict(x, x, x)).all()
@@ -103,7 +108,7 @@ def test_workers_fit_in_the_gpus_memory(gpu, monkeypatch, settings, free, count)
     monkeypatch.setattr(workers, "_host_and_cores", lambda: ("host", 16))
     monkeypatch.setattr(distributed.system, "MEMORY_LIMIT", 1e11)
     monkeypatch.setattr(distributed, "LocalCluster", cluster)
-    assert runner._hardware(Recipe(**settings), STAGES)[1]._local_cluster() == count
+    assert hardware(Recipe(**settings))[1]._local_cluster() == count
     assert "SET_BY_DASK" not in os.environ
 
 

@@ -22,6 +22,10 @@ def run_recipe(recipe: Recipe, until: str, terminal: Terminal) -> Result:
         if not recipe.model:
             raise GravityError("train: the recipe needs ships, and training enabled")
         terminal.say(f"The recipe gives a model, {recipe.model}, so there is nothing to train.")
+    if recipe.device == "cuda" and not recipe.scheduler and "patch" in stages:
+        from gravity_sr.device import torch_device
+
+        torch_device("cuda")  # Refused here, it leaves the output folder as it was.
     workers = Workers(recipe.workers, recipe.scheduler)
     try:
         plan = Plan.of(recipe, needs_region="predict" in stages)
