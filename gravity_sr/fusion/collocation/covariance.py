@@ -91,7 +91,7 @@ class Pairs:
         copies = 1 + NAVIGATION * shapes[ERRORS.index("25 km")].take(lag) * same
         lag = np.where(same, lag + 2 * lags * local, 2 * lags * len(cruises))
         cells = snap(part.xy)
-        common = np.float32(np.column_stack([DELAY_KM * part.slope, part.level_error]))
+        common = np.column_stack([DELAY_KM * part.slope, part.level_error]).astype(np.float32)
         common = (common @ common.T) * same
         return cls(rows, part, table_index(cells, cells), lag, cruises, shapes, copies, common)
 
@@ -121,11 +121,12 @@ class System:
     def build(cls, pairs: Pairs, covariance: Covariance, table: np.ndarray) -> Self:
         """Assemble and factorise; `table` is the spectrum's covariance_table."""
         samples = pairs.samples
-        amplitude = np.float32(samples.prior_error * np.sqrt(covariance.roughness.at(samples.xy)))
+        amplitude = np.sqrt(covariance.roughness.at(samples.xy), dtype=np.float32)
+        amplitude *= samples.prior_error
         signal = table.take(pairs.offset)
         signal *= amplitude
         signal *= amplitude[:, None]
-        errors = np.float32(covariance.errors[pairs.cruises])
+        errors = covariance.errors[pairs.cruises].astype(np.float32)
         fast, total = (pairs.along(errors[:, part], part) for part in (FAST, SLOW))
         burst = np.sqrt(covariance.bursts[pairs.rows], dtype=np.float32)
         fast *= burst

@@ -43,7 +43,7 @@ def draw_colour_bar(
 def _ticks(low: float, high: float, length: float) -> np.ndarray:
     """Return as many round values as have room for their labels."""
     for count in range(8, 0, -1):
-        values = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+        values = np.array(MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
         step = values[1] - values[0]
         values = step * np.round(values / step)
         values = values[np.abs(values - (low + high) / 2) <= (high - low) * (0.5 + 1e-9)]

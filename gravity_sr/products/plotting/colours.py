@@ -63,9 +63,8 @@ def scale_for(
         listed, beyond = (palette or colormaps[PALETTES[kind]])(share), {}
         if palette is not None:
             beyond = {"B": palette.get_under(), "F": palette.get_over()}
-    colours = ListedColormap(listed).with_extremes(
-        under=beyond.get("B"), over=beyond.get("F"), bad=beyond.get("N", NO_DATA)
-    )
+    under, over, bad = (tuple(beyond[k]) if k in beyond else None for k in "BFN")
+    colours = ListedColormap(listed).with_extremes(under=under, over=over, bad=bad or NO_DATA)
     passed = int(values.min() < low) + 2 * int(values.max() > high)
     return Scale(colours, (low, high), ("neither", "min", "max", "both")[passed])
 

@@ -150,7 +150,7 @@ class Pixels:
         """Lines (n, 2) in map coordinates."""
         if not self.land.any():
             return []
-        return contour_generator(self.x, self.y, self.masked(self._land_share)).lines(0.5)
+        return [*contour_generator(self.x, self.y, self.masked(self._land_share)).lines(0.5)]
 
     def masked(self, values: np.ndarray) -> np.ndarray:
         """Return the values, with NaN outside the region."""

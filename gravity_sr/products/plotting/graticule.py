@@ -75,9 +75,9 @@ def draw_graticule(
             across = ("right", "center", "left")[round(x) + 1]
             up = ("top", "center_baseline", "bottom")[round(y) + 1]
             at = line.points[0] + 1.7 * tick * line.outward
-            text = axes.add_artist(Text(*at, line.label, ha=across, va=up, clip_on=False))
+            text = axes.add_artist(Text(at[0], at[1], line.label, ha=across, va=up, clip_on=False))
             if line.is_parallel and frame.projection == "stere" and frame.region.width > 340:
-                text.set_path_effects(HALO)
+                text.set_path_effects([*HALO])
 
 
 def _round_values(low: float, high: float, inches: float, letter: float, gap: float) -> np.ndarray:

@@ -44,7 +44,7 @@ def painted(panels: list[Panel], cuts: list[Pixels], azimuth: float) -> list[Lay
         caption, palette = panel.field.caption, id(panel.palette)
         key = caption.label or number, caption.kind, panel.limits, palette
         groups.setdefault(key, []).append(number)
-    layers = {}
+    layers: dict[int, Layer] = {}
     for numbers in groups.values():
         alike = _painted_alike([(panels[number], cuts[number]) for number in numbers], azimuth)
         layers |= dict(zip(numbers, alike, strict=True))

@@ -32,7 +32,8 @@ def styled(panels: list[Panel], **options: Any) -> list[Panel]:
         is_list = isinstance(given, list | tuple | np.ndarray)
         if name == "limits" and is_list:
             is_list = not all(isinstance(end, Real) for end in given)
-        values, read = [], {}  # Panels with one palette share a colour bar.
+        values = []
+        read: dict[Any, Any] = {}  # Panels with one palette share a colour bar.
         for one in list(given) if is_list else [given]:
             key = one if isinstance(one, str | PathLike) else id(one)
             values.append(read.setdefault(key, _READERS[name](one) if _is_set(one) else None))

@@ -144,7 +144,7 @@ def sheet(
         if page.scale_bar and number == 0:
             draw_scale_bar(axes, frame)
         at = (corner + np.array([0, up + 0.08 + 0.15 * (not frame.is_rectangle)])) / layout.size
-        figure.text(*at, layout.titles[number])
+        figure.text(at[0], at[1], layout.titles[number])
     beside = groupby(range(len(layers)), lambda at: (at // layout.columns, id(layers[at].scale)))
     for _, members in beside if page.colour_bars else ():
         numbers = list(members)

@@ -1,7 +1,7 @@
 """Ship tracks and survey grids on a map."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Tracks:
 
     def draw(self, axes: Axes, colour: str) -> None:
         """Draw on axes in the frame's coordinates."""
-        look = {"color": colour, "alpha": 0.75, "scalex": False, "scaley": False}
+        look: dict[str, Any] = {"color": colour, "alpha": 0.75, "scalex": False, "scaley": False}
         if len(self.lines):
             axes.plot(*self.lines.T, "-", linewidth=0.3, gid="tracks", **look)
         if len(self.dots):
