@@ -64,14 +64,26 @@ class LocalFit:
             medium = satellite[near] + correction
             field = self.sslmf.predict(lon[near], lat[near], medium, self.reference.at(xy))
             sslmf = np.nan_to_num(field - medium)
-        share = self.covariance.spectrum.sum() * self.covariance.roughness.at(xy)
-        # A scrap of track that happens to be quiet is no evidence that the sea around it is.
-        share += (1 - share).clip(0) * np.exp(-len(self.samples) / CONVINCING_SAMPLES)
-        level = Roughness.mean_of(self.samples.xy, self.samples.level_error**2).at(xy)
-        variance = weights.variance(share * error**2, unexplained, level) / error**2 - 1
+        variance = self._variance(xy, error**2, unexplained) / error**2 - 1
         gravity = collocation + weights.sslmf * (sslmf - collocation)
         result[:, near] = nearness[near] * np.stack([gravity, collocation, sslmf, variance])
         return result
+
+    def _variance(self, xy: np.ndarray, prior: np.ndarray, unexplained: np.ndarray) -> np.ndarray:
+        """Return the error variance in mGal² at points (n, 2), where the prior's is `prior` (n,).
+
+        Ships that find the prior better than stated are no evidence if they are few, or about
+        sea floor that is rougher than any that they crossed nearby.
+        """
+        samples = self.samples
+        level, crossed = (
+            Roughness.mean_of(samples.xy, error**2).at(xy)
+            for error in (samples.level_error, samples.prior_error)
+        )
+        share = self.covariance.spectrum.sum() * self.covariance.roughness.at(xy)
+        fitted = self.weights.variance(share * prior, unexplained, level)
+        trust = np.minimum(crossed / prior, 1) * (1 - np.exp(-len(samples) / CONVINCING_SAMPLES))
+        return fitted + (1 - trust) * np.maximum(prior * unexplained - fitted, 0)
 
     def relief_change(self, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
         """Return the share of the relief's term (n,) that the ships add to it, or take away.

@@ -25,6 +25,7 @@ UNIFORM_ROUNDS, LOCAL_ROUNDS = 12, 3
 Fitted together, it follows the plains, and their long waves then overshoot on a scarp.
 """
 BAND_START = np.interp(WAVELENGTHS_KM, [3, 10, 20, 50], [0.02, 0.08, 0.08, 0.005])
+LONG_START = 0.25
 ERROR_START = np.array([0.05, 0.03, 0.03, 0.03, 0.05, 0.15, 0.1, 0.1])
 """Shares of the residual's variance in each ship error, from which the fit starts."""
 
@@ -58,7 +59,7 @@ def fit_covariance(samples: Samples, residual: np.ndarray, stated: np.ndarray) -
     corners = np.array([samples.xy[rows].min(axis=0) // 16 for rows in every]) @ [1, 1000]
     chosen = np.argsort(hash_array(corners), kind="stable")[:MOST_BLOCKS]
     blocks = [Pairs.of(samples, every[index]) for index in chosen]
-    covariance = _start(residual, stated)
+    covariance = _start(residual, samples.prior_error, stated)
     for _ in range(UNIFORM_ROUNDS):
         evidence = weigh(blocks, covariance, residual)
         covariance = update_spectrum(update_errors(covariance, evidence, free), evidence)
@@ -72,9 +73,15 @@ def fit_covariance(samples: Samples, residual: np.ndarray, stated: np.ndarray) -
     return covariance
 
 
-def _start(residual: np.ndarray, stated: np.ndarray) -> Covariance:
+def _start(residual: np.ndarray, prior_error: np.ndarray, stated: np.ndarray) -> Covariance:
+    """Start any excess over the prior's error as both long waves and ship error.
+
+    The fit is slow to move variance from one to the other, so neither may start far behind.
+    """
     spread, ones = np.clip(np.mean(residual**2), 1.0, 100.0), np.ones(len(residual))
-    spectrum = np.outer(BAND_START / BAND_START.sum(), np.full(DIRECTIONS, 1 / DIRECTIONS))
+    excess = max(spread / np.mean(prior_error**2) - 1, 0)
+    bands = BAND_START / BAND_START.sum() + excess * LONG_START * (WAVELENGTHS_KM >= 50)
+    spectrum = np.outer(bands, np.full(DIRECTIONS, 1 / DIRECTIONS))
     errors = np.where(np.isnan(stated), spread * ERROR_START, stated)
     return Covariance(spectrum, errors, Roughness.uniform(), ones, ones)
 
