@@ -56,8 +56,8 @@ def test_a_seamount_beyond_the_end_of_a_track_keeps_its_own_error(plain):
     fusion = sea.fusion(sea.ship([(-105, 0), (-8, 0)], noise=0.7))
     found = fusion.predict(*sea.degrees([0, -45], [0, 45]))
     crest, flat = found.uncertainty.to_numpy()
-    assert abs(sea.error(found)[0]) < 4 * crest
-    assert crest > 2 * flat
+    assert abs(sea.error(found)[0]) < 3 * crest
+    assert crest > 3 * flat
 
 
 def test_a_survey_that_never_leaves_a_seamount_doubts_its_level(plain):
