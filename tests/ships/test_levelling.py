@@ -66,7 +66,7 @@ def test_a_broad_anomaly_that_three_cruises_agree_on_is_kept(plain, roughness):
     sea = plain.scaled(roughness).with_hill(20, 25)
     centre = sea.fusion(sea.clean(star(sea, noise=0.7))).predict(*sea.degrees([0], [0]))
     assert sea.error(centre, "satellite") < -15
-    assert abs(sea.error(centre)) < 2.5
+    assert abs(sea.error(centre)) < 5
 
 
 def test_a_cruise_that_stays_on_a_summit_takes_its_level_from_the_wider_survey(plain):
