@@ -71,7 +71,7 @@ class Workspace:
 
     def _state(self, asked: str) -> str:
         tiles = sorted(path.name for path in self.root.glob("tiles/*"))
-        return digest(asked, self._attempt.read_text(), self.manifest.within(self.root), tiles)
+        return digest(asked, self.results.signature, self.manifest.within(self.root), tiles)
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse if writing these names would replace a file that no run wrote."""

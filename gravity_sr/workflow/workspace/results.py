@@ -32,14 +32,14 @@ class Results:
     def __init__(self, root: Path, pieces: Path, manifest: Manifest) -> None:
         self.root, self.pieces, self.manifest = root, pieces, manifest
         self.waiting, self.place = root / UNFINISHED, root
-        self._signature, self._partial = "", root / PRIVATE / "partial-file"
+        self.signature, self._partial = "", root / PRIVATE / "partial-file"
         self._made: dict[str, str] = {}
 
     @property
     def current(self) -> bool:
         """Whether the result comes from this run's inputs and settings."""
         last = self.root / PRIVATE / "signature"
-        return last.exists() and last.read_text() == self._signature
+        return last.exists() and last.read_text() == self.signature
 
     def held(self, folder: Path) -> dict[str, list[str]]:
         """Return the name and origins of each unchanged product in a folder, but for the model."""
@@ -49,7 +49,7 @@ class Results:
         """Complete a replacement that was cut short, and take back an unfinished run's products."""
         self._partial.unlink(missing_ok=True)
         if (self.root / REPLACING).exists():
-            self._signature = (self.root / REPLACING).read_text()
+            self.signature = (self.root / REPLACING).read_text()
             self._replace()
         waiting = self.held(self.waiting)
         for name, origins in waiting.items():
@@ -60,7 +60,7 @@ class Results:
 
     def begin(self, signature: str) -> None:
         """Mark the result as out of date, unless it has this digest of inputs and settings."""
-        self._signature = signature
+        self.signature = signature
         if self.current or not self.held(self.root):
             (self.root / OUT_OF_DATE).unlink(missing_ok=True)
         else:
@@ -83,7 +83,7 @@ class Results:
         self._gather(self.waiting)
         if not ahead:
             self.manifest.claim(self.root, made)
-            self.note(self.root / REPLACING, self._signature)
+            self.note(self.root / REPLACING, self.signature)
             self._replace()
 
     def _mark(self) -> None:
@@ -117,7 +117,7 @@ class Results:
 
     def _settle(self) -> None:
         """Note that the result is this run's, and clear away what waited for that."""
-        self.note(self.root / PRIVATE / "signature", self._signature)
+        self.note(self.root / PRIVATE / "signature", self.signature)
         (self.root / OUT_OF_DATE).unlink(missing_ok=True)
         (self.root / REPLACING).unlink(missing_ok=True)
         for name in (spare := self.held(self.waiting)):
