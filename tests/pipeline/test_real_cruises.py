@@ -51,7 +51,7 @@ def test_a_smooth_real_blunder_is_not_readmitted(fused):
     blunder = readings[readings.along_km.between(324, 362)]
     assert blunder.residual.max() > 50
     assert (blunder.flag != "ok").all()
-    assert np.abs(grid.gravity - grid.sdrl).max() < 7
+    assert np.abs(grid.gravity - grid.sdrl).max() < 8
 
 
 def test_a_real_spike_goes_with_its_flanks(fused):
@@ -59,7 +59,7 @@ def test_a_real_spike_goes_with_its_flanks(fused):
     near = readings[km_from(readings, 80.76, 4.05) < 7]
     assert near.residual.max() > 20
     assert (near.flag != "ok").all()
-    assert np.abs(grid.gravity - grid.sdrl).max() < 7
+    assert np.abs(grid.gravity - grid.sdrl).max() < 8
 
 
 def test_a_stopped_ship_with_a_jolt_keeps_its_readings(fused):

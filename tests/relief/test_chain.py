@@ -75,7 +75,7 @@ def test_ships_correct_a_weight_that_the_satellite_cannot_judge():
     assert district["weights"]["relief"] < 0.8
     true = floor.true[floor.cells]
     assert rms(grid.gravity - true) < 0.8 * rms(grid.sdrl - true)
-    at_points = fusion.predict(grid.lon[::9], grid.lat[::9])
+    at_points = fusion.predict(grid.lon[::9].values, grid.lat[::9].values)
     for name in ("gravity", "relief"):
         assert np.abs(at_points[name] - grid[name].to_numpy().diagonal()[::9]).max() < 0.1
 
