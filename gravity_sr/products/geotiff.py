@@ -54,7 +54,7 @@ def write_geotiff(
                 file.units = [one.attributes["units"] for one in descriptions.values()]
                 for band, one in enumerate(descriptions.values(), 1):
                     file.update_tags(band, **one.attributes)
-            rasterio.shutil.copy(plain, path, "COG", resampling="average", **packing)
+            rasterio.shutil.copy(plain, path, "COG", resampling="average", num_threads=2, **packing)
     except Exception as error:
         # The classes of GDAL's errors have no public name.
         if not type(error).__module__.startswith("rasterio"):

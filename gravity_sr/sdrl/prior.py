@@ -34,6 +34,7 @@ REMEMBERED_PANELS = 128
 """Each takes 1.2 MB."""
 _recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
 _one_thread = Lock()
+_making: dict[Panel, Lock] = {}
 
 
 class Steps(NamedTuple):
@@ -150,18 +151,20 @@ class Prior:
 
     def _panel(self, panel: Panel) -> np.ndarray:
         """Return a panel's layers. The process remembers recent ones by their content."""
-        with _one_thread:
-            place = self.key, self.device, panel
-            if (key := (*place, self._contents.get(panel, b""))) not in _recent:
+        place = self.key, self.device, panel
+        with _making.setdefault(panel, Lock()):
+            if (layers := _recent.get(key := (*place, self._contents.get(panel, b"")))) is None:
                 satellite, known = panel.raster(self.satellite_.read(panel.source))
                 content = hashlib.sha256(satellite.tobytes() + known.tobytes()).digest()
                 self._contents[panel], key = content, (*place, content)
-                if key not in _recent:
-                    _recent[key] = self._networks.layers(satellite, known, panel.sea)
-            _recent.move_to_end(key)
-            if len(_recent) > REMEMBERED_PANELS:
-                _recent.popitem(last=False)
-            return _recent[key]
+                if (layers := _recent.get(key)) is None:
+                    layers = self._networks.layers(satellite, known, panel.sea)
+            with _one_thread:
+                _recent[key] = layers
+                _recent.move_to_end(key)
+                if len(_recent) > REMEMBERED_PANELS:
+                    _recent.popitem(last=False)
+        return layers
 
 
 def _summed(network: np.ndarray, error: np.ndarray, relief: np.ndarray | None) -> Steps:
