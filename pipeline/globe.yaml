@@ -1,4 +1,4 @@
-# The satellite grid's whole extent: 3.3 billion cells. docs/results.md gives the time and size.
+# The satellite grid's whole extent: 3.3 billion cells. docs/results.md times a band round it.
 title: The world ocean
 region: [-180, 180, -80, 80]
 ships: [ships/]

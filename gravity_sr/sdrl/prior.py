@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 CORRECTION, LOG_ERROR, GAIN = LAYERS = range(3)
 """What `correcting.Networks.layers` makes of a panel."""
 
-REMEMBERED_PANELS = 128
+REMEMBERED_PANELS = 64
 """Each takes 1.2 MB."""
 _recent: OrderedDict[tuple[str, str, Panel, bytes], np.ndarray] = OrderedDict()
 _one_thread = Lock()

@@ -26,6 +26,10 @@ WORKER_BYTES = 2e9
 WORKER_GPU_BYTES = 2e9
 """A CUDA context and the networks take about half of this."""
 
+WORKERS_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+MALLOC = {"MALLOC_MMAP_THRESHOLD_": 16 << 20, "MALLOC_TRIM_THRESHOLD_": 64 << 20}
+"""With dask's own setting, glibc would fault in every array afresh."""
+
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -134,6 +138,7 @@ class Workers:
 
     def _local_cluster(self) -> Any:
         """Start workers. dask sets their one-thread limits in our own environment, so undo that."""
+        import dask.config
         from distributed import LocalCluster
         from distributed.system import MEMORY_LIMIT
 
@@ -142,15 +147,16 @@ class Workers:
             limits.append(int(self.free_gpu_bytes() / WORKER_GPU_BYTES))
         before = os.environ.copy()
         try:
-            return LocalCluster(
-                n_workers=self.count or max(min(limits), 1),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-            )
+            with dask.config.set({f"{WORKERS_ENVIRONMENT}.{k}": v for k, v in MALLOC.items()}):
+                return LocalCluster(
+                    n_workers=self.count or max(min(limits), 1),
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                )
         finally:
             for name in os.environ.keys() - before.keys():
                 del os.environ[name]
