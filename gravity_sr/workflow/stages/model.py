@@ -52,8 +52,8 @@ def open_model(folder: Path, satellite: BoundedField, name: str, *, transfer: bo
         why = "and a model of this age knows a product only by its name"
     if found == "other" and not transfer:
         raise GravityError(
-            f"model {folder} was trained on the satellite product {trained_on}, not on this "
-            f"{name}, {why}; train on this one, or set `transfer: true` to apply it anyway"
+            "model: train one on this satellite grid, or set `transfer: true`; "
+            f"{folder} was trained on the satellite product {trained_on}, not on this {name}, {why}"
         )
     return Model(folder, card, transferred=found != "same")
 
