@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, and locks that work on any file system."""
 
 import errno
+import hashlib
 import os
 import sys
 import uuid
@@ -49,3 +50,9 @@ def _has_locks(descriptor: int) -> bool:
         except OSError as error:
             return error.errno not in _NO_LOCKS
     return True
+
+
+def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

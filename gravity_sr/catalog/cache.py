@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from gravity_sr.files import atomic
+from gravity_sr.files import atomic, file_digest
 
 REMEMBERED_BYTES = 20_000_000
 SETTLED_SECONDS = 2
@@ -29,8 +29,7 @@ def remembered_sha256(path: Path) -> str:
         if len(known := note.read_text("latin-1")) == 64:
             return known
     settled = abs(time.time() - max(status.st_mtime, status.st_ctime)) > SETTLED_SECONDS
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
+    found = file_digest(path)
     if settled and status.st_size >= REMEMBERED_BYTES:
         with suppress(OSError), atomic(note) as partial:  # A shared cache may be read-only.
             partial.write_text(found)

@@ -1,6 +1,5 @@
 """Open a reference field, keeping the slow part of a synthesis in the cache folder."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gravity_sr.catalog.cache import cache_folder
 from gravity_sr.errors import GravityError
-from gravity_sr.files import atomic, locked
+from gravity_sr.files import atomic, file_digest, locked
 from gravity_sr.formats import Source, TableLayout, open_grid
 from gravity_sr.geometry import Lattice
 from gravity_sr.geometry.fields import Field
@@ -73,5 +72,4 @@ def _is_whole(file: Path) -> bool:
 @lru_cache
 def _digest(file: Path, changed_ns: int) -> str:
     """Hash a file once a process, and again whenever its time of change differs."""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:24]
+    return file_digest(file)[:24]

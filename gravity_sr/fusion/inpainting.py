@@ -47,7 +47,7 @@ class Inpainting:
         """Return it without its outer 30 km, which serves for values at the ships alone."""
         inner = (slice(TRIM_CELLS, -TRIM_CELLS),) * 2
         raster = Raster(self.raster.turn, self.raster.corner + TRIM_CELLS, self.kept[inner] * 0)
-        displaced = np.broadcast_to(self.displaced, self.kept.shape)[inner]
+        displaced = self.displaced[inner] if isinstance(self.displaced, np.ndarray) else 0.0
         return type(self)(raster, self.satellite[inner], self.kept[inner], displaced)
 
     def missed(

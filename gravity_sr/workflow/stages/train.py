@@ -12,6 +12,7 @@ import pandas as pd
 
 from gravity_sr.errors import GravityError
 from gravity_sr.geometry import FINE
+from gravity_sr.products.layout import MODEL
 from gravity_sr.sdrl.card import (
     CARD,
     PACKAGED,
@@ -31,7 +32,6 @@ from gravity_sr.workflow.stages.plan import Plan
 from gravity_sr.workflow.stages.regrid import regrid
 from gravity_sr.workflow.workspace import Piece, Workspace, digest
 
-MODEL = "model"
 MODEL_FILES = (f"{MODEL}/{WEIGHTS}", f"{MODEL}/{CARD}")
 
 

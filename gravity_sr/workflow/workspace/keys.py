@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import date, timedelta
 from enum import Enum
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,6 @@ def digest(*parts: Any) -> str:
     else, such as a path or a function, says nothing of its content and raises TypeError.
     """
     return _hashed((__version__, *parts)).hex()[:32]
-
-
-def file_digest(path: Path) -> str:
-    """Return the SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hashed(value: Any) -> bytes:

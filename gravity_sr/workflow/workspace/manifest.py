@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from gravity_sr.errors import GravityError
-from gravity_sr.workflow.workspace.keys import file_digest
+from gravity_sr.files import file_digest
 
 
 class Manifest:

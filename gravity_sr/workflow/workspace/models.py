@@ -5,8 +5,8 @@ import time
 import uuid
 from pathlib import Path
 
+from gravity_sr.files import file_digest
 from gravity_sr.products.layout import EARLIER_MODELS, MODEL, PRIVATE
-from gravity_sr.workflow.workspace.keys import file_digest
 
 
 def is_model_file(name: str) -> bool:
